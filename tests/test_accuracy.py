@@ -41,7 +41,7 @@ def test_never_much_worse_than_voting(name):
 
 def test_population_uncleaned():
     errors = scoring.numbers("population")
-    assert errors["settled"].mean() <= 2100
+    assert errors["settled"].mean() <= 1200
     assert scoring.error_rate(errors, "settled") <= 0.142
 
 

@@ -58,11 +58,16 @@ def medians(values, weights):
     return values[np.argmax(mass >= 0.5 - 1e-9)], values[np.argmax(mass > 0.5 + 1e-9)]
 
 
-def number_step(claims):
-    """Columns: entity, source, value, error. Every item has two different values or more."""
+def number_step(claims, exact):
+    """Columns: entity, source, value, error. Every item has two different values or more.
+
+    `exact` is from 0 to 1: how far the stream's ties have shown its numbers to be facts.
+    """
     own = claims.assign(one=1).groupby("source")[["one", "error"]].transform("sum")
     prior = max(1, claims["error"].sum() / (len(claims) + 1))
-    c = claims.assign(trust=bound(own["one"]), deviation=(own["error"] + prior) / (own["one"] + 1))
+    face = np.minimum(1, 6 / (1 - bound(own["one"])).groupby(claims["entity"]).transform("sum"))
+    trust = bound(own["one"]) + exact * face**2 * (bound(own["one"] + 10) - bound(own["one"]))
+    c = claims.assign(trust=trust, deviation=(own["error"] + prior) / (own["one"] + 1))
     fits = {}
     for entity, item in c.groupby("entity"):
         centre = np.mean(medians(item["value"].to_numpy(), item["trust"].to_numpy()))

@@ -53,7 +53,19 @@ def test_a_batch_step_on_settled_labels_changes_nothing(**shape):
 @given(per_item=st.integers(2, 20), **SHAPE)
 def test_a_batch_step_on_settled_numbers_changes_nothing(**shape):
     before = scored_claims(settled("numeric", **shape))
-    pd.testing.assert_frame_equal(before, number_step(before), atol=1e-3, rtol=0)
+    pd.testing.assert_frame_equal(before, number_step(before, 0), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("per_item", [4, 12])
+def test_a_batch_step_on_settled_facts_changes_nothing(per_item):
+    random, model = np.random.default_rng(0), CATD("numeric")
+    for entity, fact in enumerate(random.integers(10**6, size=60).tolist()):
+        errors = random.normal(0, 100, per_item) * (np.arange(per_item) < 2)
+        for source, error in zip(random.permutation(40).tolist(), errors, strict=False):
+            model.learn_one({"entity": entity, "source": source, "value": fact + error})
+    model.settle()
+    before = scored_claims(model)
+    pd.testing.assert_frame_equal(before, number_step(before, 1), atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("kind", ["categorical", "numeric"])
@@ -61,7 +73,7 @@ def test_the_batch_step_does_change_an_unsettled_model(kind):
     model = CATD(kind)
     model.learn_many(crowd(kind)[0])
     before = scored_claims(model)
-    after = label_step(before)[0] if kind == "categorical" else number_step(before)
+    after = label_step(before)[0] if kind == "categorical" else number_step(before, 0)
     assert (before["error"] - after["error"]).abs().max() > 0.01
 
 

@@ -56,6 +56,39 @@ def test_a_proven_source_beats_lucky_newcomers():
     assert source(model, "proven")["weight"] > 10 * source(model, "lucky")["weight"]
 
 
+def with_a_numeric_record(noise):
+    """Five sources on 100 items. With no noise, one of them in turn is off and the others tie."""
+    model, random = CATD("numeric"), np.random.default_rng(0)
+    for number, value in enumerate(random.integers(10**6, size=100).tolist()):
+        errors = noise * random.normal(size=5) + 10 * (np.arange(5) == number % 5)
+        say(model, number, **{f"proven{n}": value + error for n, error in enumerate(errors)})
+    return model
+
+
+@pytest.mark.parametrize(("noise", "newcomers"), [(0, 2), (0, 100), (10, 2), (10, 6), (10, 100)])
+def test_a_proven_source_beats_lucky_newcomers_on_numbers(noise, newcomers):
+    model = with_a_numeric_record(noise)
+    say(model, "contested", proven0=100, **{f"new{n}": 900 for n in range(newcomers)})
+    assert model.predict_one({"entity": "contested"}) == 100
+
+
+def test_lucky_newcomers_have_no_say_while_a_numeric_stream_is_young():
+    model, random = CATD("numeric"), np.random.default_rng(0)
+    for number in range(15):
+        say(model, number, proven=number, **{f"other{n}": random.normal(number) for n in range(4)})
+    say(model, 0, lucky=0, lucky_too=0)
+    say(model, "contested", lucky=900, lucky_too=900, proven=100)
+    assert model.predict_one({"entity": "contested"}) == 100
+
+
+def test_a_few_newcomers_who_tie_on_a_fact_beat_a_source_that_is_only_prolific():
+    model = with_a_numeric_record(0)
+    for number in range(1000):
+        say(model, f"unchecked{number}", prolific=number)
+    say(model, "contested", prolific=100, **{f"new{n}": 900 for n in range(4)})
+    assert model.predict_one({"entity": "contested"}) == 900
+
+
 @pytest.mark.parametrize("settle", [False, True])
 @pytest.mark.parametrize("order", [{"a": "yes", "b": "no"}, {"b": "no", "a": "yes"}])
 def test_a_tie_has_one_winner_in_both_orders_and_is_uncertain(order, settle):

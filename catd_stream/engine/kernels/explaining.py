@@ -2,14 +2,16 @@
 
 from catd_stream.engine.kernels.compiler import Claims, Floats, Ints, Items, Matrix, kernel
 from catd_stream.engine.kernels.kinds import Verdict, verdict
-from catd_stream.engine.kernels.labels.tallying import LIFTED, VOTE, blended, face_value
+from catd_stream.engine.kernels.labels.tallying import LIFTED, VOTE
 from catd_stream.engine.kernels.numbers.attributes import exactness
 from catd_stream.engine.kernels.numbers.fitting import IN_MEDIAN, KEPT
 from catd_stream.engine.kernels.weights import (
     LARGEST_DEVIATION,
     PRIOR_LABEL_ERROR,
     SPREAD,
+    blended,
     bound,
+    face_value,
     mean_deviation,
     prior_deviation,
 )

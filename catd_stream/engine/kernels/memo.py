@@ -9,14 +9,13 @@ import math
 from catd_stream.engine.kernels.arena import claims_of
 from catd_stream.engine.kernels.compiler import Record, inline, step
 from catd_stream.engine.kernels.labels.tallying import (
-    blended,
-    face_value,
     rank,
     seat_of,
     set_chances,
     tally,
 )
 from catd_stream.engine.kernels.reading import truth_of
+from catd_stream.engine.kernels.weights import blended, face_value
 from catd_stream.engine.layout import MEMO_LABELS, NONE, OPEN
 from catd_stream.engine.state import State
 

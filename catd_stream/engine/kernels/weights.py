@@ -11,6 +11,8 @@ from catd_stream.engine.state import TABULATED, State
 PRIOR_LABEL_ERROR = 1.0  # added to every source's squared error, so that no weight is infinite
 SPREAD = 1.25  # a mean absolute error as a standard deviation: about sqrt(pi / 2)
 LARGEST_DEVIATION = 3.0  # in scales; it is reported as a squared error of 1, like a wrong label
+BOUND_CLAIMS = 10.0  # lent to the bound in a vote, or a feed of newcomers would have no say
+UNPROVEN = 6.0  # unproven claims that an item takes at face value
 
 
 @inline
@@ -23,6 +25,17 @@ def bound(s: State, count: float) -> float:
     variance = 2 / (9 * count)  # Wilson and Hilferty, 1931
     root: float = 1 - variance + s.run.normal_quantile * math.sqrt(variance)
     return root * root * root
+
+
+@inline
+def face_value(unproven: float) -> float:
+    """The part of each vote that counts as it is. A crowd of unproven sources errs together."""
+    return min(1.0, UNPROVEN / unproven)
+
+
+@inline
+def blended(plain: float, crowded: float, face: float) -> float:
+    return face * plain + (1 - face) * crowded
 
 
 @inline

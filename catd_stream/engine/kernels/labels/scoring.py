@@ -10,14 +10,13 @@ from catd_stream.engine.kernels.labels.tallying import (
     LIFTED,
     SEAT,
     VOTE,
-    blended,
-    face_value,
     rank,
     set_chances,
     tally,
 )
 from catd_stream.engine.kernels.labels.votes import PRIOR_GUESS
 from catd_stream.engine.kernels.sums import count_claim, on_grain
+from catd_stream.engine.kernels.weights import blended, face_value
 from catd_stream.engine.layout import (
     ERROR,
     EVERYONE,

@@ -12,9 +12,9 @@ from catd_stream.engine.kernels.compiler import Claims, inline, step
 from catd_stream.engine.kernels.labels import votes
 from catd_stream.engine.kernels.labels.usage import effective_labels, share_of
 from catd_stream.engine.kernels.naming import sorts_before
+from catd_stream.engine.kernels.weights import UNPROVEN, blended, face_value
 from catd_stream.engine.state import LANES, State
 
-UNPROVEN = 6.0  # unproven claims that an item takes at face value
 RARE = 0.25  # no label's prior is below this part of an even share
 TIE = 1e-9
 
@@ -57,17 +57,6 @@ def tally(s: State, claims: Claims, mass: float, found: int) -> tuple[int, float
             work[VOTE, place], work[LIFTED, place], work[SEAT, place] = vote, lifted, seat
             work[KNEW, place] = lanes[votes.KNEW + lane]
     return found, proven, unproven
-
-
-@inline
-def face_value(unproven: float) -> float:
-    """The part of each vote that counts as it is. The rest is scaled by CATD's weight."""
-    return min(1.0, UNPROVEN / unproven)
-
-
-@inline
-def blended(plain: float, lifted: float, face: float) -> float:
-    return face * plain + (1 - face) * lifted
 
 
 @step

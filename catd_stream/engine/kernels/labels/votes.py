@@ -10,7 +10,7 @@ import numpy as np
 
 from catd_stream.engine.kernels.compiler import Claims, inline, step
 from catd_stream.engine.kernels.labels.usage import effective_labels
-from catd_stream.engine.kernels.weights import PRIOR_LABEL_ERROR, bound
+from catd_stream.engine.kernels.weights import BOUND_CLAIMS, PRIOR_LABEL_ERROR, bound
 from catd_stream.engine.layout import (
     COUNT,
     ERROR,
@@ -24,7 +24,6 @@ from catd_stream.engine.layout import (
 from catd_stream.engine.state import LANES, State
 
 PRIOR_CLAIMS, PRIOR_GUESS = 6.0, 0.3  # a new source has made six claims and guessed 30% of them
-BOUND_CLAIMS = 10.0  # lent to the bound in a vote, or a feed of newcomers would have no say
 GUESSES_PER_ERROR = 16.0  # a source that is never outvoted is not guessing
 COPY_SLACK, COPY_PRIOR = 1.5, 3.0  # a source may stand alone this much less than usual; in claims
 

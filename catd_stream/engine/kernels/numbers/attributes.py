@@ -45,12 +45,24 @@ def count_ties(s: State, attribute: Record, owner: int, claim: Record, before: R
 
 
 @inline
-def exactness(attribute: Record) -> float:
+def _exactness(attribute: Record, lent_ties: float) -> float:
     """0 where noise is continuous; 1 where claims on one item tie far more often than by chance."""
-    tie = (attribute.ties + 0.25) / (attribute.pairs + 0.5)
+    tie = (attribute.ties + lent_ties) / (attribute.pairs + 0.5)
     chance = attribute.decoy_ties / (attribute.decoy_pairs + 0.5)
     odds = (tie + _TIE_FLOOR) / (1 - tie) * (1 - chance) / (chance + _TIE_FLOOR)
     return float(min(max(odds - _TIE_ODDS, 0.0), 1.0))
+
+
+@inline
+def exactness(attribute: Record) -> float:
+    """It starts at 1, as the median is the safe answer."""
+    return _exactness(attribute, 0.25)
+
+
+@inline
+def shown_exactness(attribute: Record) -> float:
+    """It starts at 0."""
+    return _exactness(attribute, 0.0)
 
 
 @inline

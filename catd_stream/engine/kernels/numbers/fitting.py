@@ -8,10 +8,19 @@ from catd_stream.engine.kernels.numbers.attributes import (
     SHARPEST,
     exactness,
     sharpness,
+    shown_exactness,
     shrunk_scale,
 )
 from catd_stream.engine.kernels.numbers.selection import weighted_median
-from catd_stream.engine.kernels.weights import SPREAD, bound, mean_deviation, prior_deviation
+from catd_stream.engine.kernels.weights import (
+    BOUND_CLAIMS,
+    SPREAD,
+    blended,
+    bound,
+    face_value,
+    mean_deviation,
+    prior_deviation,
+)
 from catd_stream.engine.layout import COUNT, NUMBERS, REVEALED_DEVIATION, REVEALS
 from catd_stream.engine.state import State
 
@@ -21,6 +30,7 @@ _TINY, _HUGE, _FAR = 1e-307, 1e307, 1e9
 
 # Rows of `work`, by live claim. The first two are scratch for the median.
 _VALUES, _WEIGHTS, VALUE, TRUST, DEVIATION, IN_MEDIAN, OFFSET, KEPT = range(8)
+_LENT_TRUST = OFFSET  # what that row holds at first
 
 
 class Fit(NamedTuple):
@@ -88,24 +98,38 @@ def _cut_outliers(
     return kept, pull
 
 
-@step
-def fit(s: State, claims: Claims, attribute: Record, power: float) -> Fit:
-    """Centre on the median under trust / deviation ** power. There has to be a live claim."""
+@inline
+def _weigh(s: State, claims: Claims, exact: float, power: float) -> tuple[int, float]:
+    """Fill the rows that the median needs. Returns the number of live claims, and their weight."""
     work, prior, fade = s.work, prior_deviation(s), s.run.fade
-    size, total = 0, 0.0
+    size, unproven = 0, 0.0
     for claim in claims:
         if not math.isnan(claim.value):
             count = max(s.sums[claim.account, NUMBERS + COUNT] * fade, 0.0)
-            trust = bound(s, count) * max(claim.confidence, 1e-9)
+            trust, confidence = bound(s, count), max(claim.confidence, 1e-9)
             deviation = mean_deviation(s, claim.account, prior, fade)
             work[VALUE, size] = work[_VALUES, size] = claim.value
-            work[TRUST, size], work[DEVIATION, size] = trust, deviation
+            work[TRUST, size], work[DEVIATION, size] = confidence * trust, deviation
+            work[_LENT_TRUST, size] = confidence * bound(s, count + BOUND_CLAIMS)
             if power > 1:
-                weight = trust / _sharp_error(s, claim.account, deviation, power)
+                work[IN_MEDIAN, size] = 1 / _sharp_error(s, claim.account, deviation, power)
             else:
-                weight = trust / deviation if power else trust
-            work[_WEIGHTS, size] = work[IN_MEDIAN, size] = weight
-            size, total = size + 1, total + weight
+                work[IN_MEDIAN, size] = 1 / deviation if power else 1.0
+            size, unproven = size + 1, unproven + confidence * (1 - trust)
+    # Newcomers have a say where numbers are facts, as on labels. Squared, so that a flood has none.
+    face, total = exact * face_value(unproven) ** 2, 0.0
+    for place in range(size):
+        work[TRUST, place] = trust = blended(work[_LENT_TRUST, place], work[TRUST, place], face)
+        work[_WEIGHTS, place] = work[IN_MEDIAN, place] = weight = trust * work[IN_MEDIAN, place]
+        total += weight
+    return size, total
+
+
+@step
+def fit(s: State, claims: Claims, attribute: Record, power: float) -> Fit:
+    """Centre on the median under trust / deviation ** power. There has to be a live claim."""
+    work = s.work
+    size, total = _weigh(s, claims, shown_exactness(attribute), power)
     low = high = work[VALUE, 0]
     if size > 1:
         low, high = weighted_median(work[_VALUES], work[_WEIGHTS], size, total)
