@@ -50,7 +50,7 @@ def measure(kind, claims, items, sources, others):
             engine.import_sums(1 + shard, sums)
         receiving = (time.process_time() - started) / others
         peak = peak_bytes()
-        stored = sum(map(len, pieces(Snapshot({}, engine.export_shard(0), 0))))
+        stored = sum(map(len, pieces(Snapshot({}, engine.export_shard(0), 0, 1))))
         return (
             peak,
             stored / claims,

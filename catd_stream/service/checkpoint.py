@@ -1,6 +1,5 @@
 """Commits one turn of the loop."""
 
-import itertools
 import math
 import time
 from collections.abc import Callable
@@ -37,7 +36,7 @@ class Checkpoint:
     ) -> None:
         self._cluster, self._topics, self._writer = cluster, topics, writer
         self._shards, self._exchange, self._largest_reject = shards, exchange, largest_reject
-        self._tokens = (f"{worker_id[-32:]}.{count}" for count in itertools.count())
+        self._worker_id = worker_id
         self._written: dict[TopicPartition, Any] = {}  # futures of snapshots' and sums' starts
         self._obsolete: Offsets = {}
         self._trimmed = self._snapped = -math.inf
@@ -114,9 +113,8 @@ class Checkpoint:
         self._written[TopicPartition(topic, shard)] = self._send(topic, shard, document)[0]
 
     def _position(self, journal: Journal) -> tuple[TopicPartition, OffsetAndMetadata]:
-        journal.token = next(self._tokens)
         partition = TopicPartition(self._topics.handoff, journal.shard)
-        return partition, OffsetAndMetadata(journal.handoff, journal.token)
+        return partition, OffsetAndMetadata(journal.handoff, journal.sign(self._worker_id))
 
     def _trim(self) -> None:
         for (topic, shard), future in self._written.items():

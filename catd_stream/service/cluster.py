@@ -17,6 +17,7 @@ from catd_stream.service.client_options import options_for, passed_through
 from catd_stream.service.connection import Connection
 from catd_stream.service.errors import Fatal, Outage
 from catd_stream.service.failures import Failures
+from catd_stream.service.link import ProducerLink
 from catd_stream.service.logs import log
 from catd_stream.service.status import Status
 
@@ -24,7 +25,7 @@ Result = TypeVar("Result")
 
 PATIENCE = 120.0  # seconds for which one call may go unanswered
 _PATIENCE_WHEN_STOPPING = 5.0
-_WARN_EVERY = 10.0
+WARN_EVERY = 10.0
 
 
 class Cluster:
@@ -56,7 +57,7 @@ class Cluster:
         networks: list[Any] = []
 
         def network(**settings: Any) -> Any:
-            networks.append(KafkaNetClient(**settings))
+            networks.append((ProducerLink if kind is KafkaProducer else KafkaNetClient)(**settings))
             return networks[-1]
 
         options = options_for(kind, options, self._passed, self._login, {"kafka_client": network})
@@ -77,20 +78,29 @@ class Cluster:
     def ask(self, question: Callable[..., Result], *arguments: Any) -> Result:
         """Call `question(admin_client, *arguments)`, again if a broker has gone or moved."""
         deadline = time.monotonic() + PATIENCE
+        self._admin = self._admin or self._open_admin()  # a cluster never reached gets no patience
         while True:
-            self._admin = self._admin or self.open(KafkaAdminClient, retry_backoff_ms=100)
             try:
+                self._admin = self._admin or self._open_admin()
                 return self.call(question, self._admin, *arguments)
-            except kafka_errors.RetriableError:
+            except (kafka_errors.RetriableError, Outage):
                 if time.monotonic() > deadline or self.status.stop.wait(0.2):
                     raise
-                # It would go on asking the coordinators that it has cached.
-                self.close(self._admin)
-                self._admin = None
+                if self._admin:  # it would go on asking the coordinators that it has cached
+                    self.close(self._admin)
+                    self._admin = None
 
-    def call(self, request: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+    def _open_admin(self) -> Any:
+        return self.open(KafkaAdminClient, retry_backoff_ms=100)
+
+    def call(
+        self,
+        request: Callable[..., Result],
+        *arguments: Any,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Result:
         """Wait for a call that the client would let block for ever, saying so meanwhile."""
-        answer = _in_background(request, *arguments, **options)
+        answer = _in_background(request, *arguments)
         started, phase = time.monotonic(), self.status.phase
         warn_at = started + 3
         while True:
@@ -106,8 +116,9 @@ class Cluster:
             if waited > (_PATIENCE_WHEN_STOPPING if self.status.stop.is_set() else PATIENCE):
                 raise Outage(self._unreachable())
             self.status.beat()
+            meanwhile()
             if time.monotonic() > warn_at:
-                warn_at += _WARN_EVERY
+                warn_at += WARN_EVERY
                 self.status.beat("waiting")
                 log.warning("%s; still trying after %.0f s", self._unreachable(), waited)
 
@@ -117,13 +128,13 @@ class Cluster:
         return f"no answer from Kafka at {where}" + (f" ({cause})" if cause else "")
 
 
-def _in_background(call: Callable[..., Result], *arguments: Any, **options: Any) -> Future[Result]:
+def _in_background(call: Callable[..., Result], *arguments: Any) -> Future[Result]:
     """Not in a pool: the interpreter would wait at exit for a call that never returns."""
     outcome: Future[Result] = Future()
 
     def run() -> None:
         try:
-            outcome.set_result(call(*arguments, **options))
+            outcome.set_result(call(*arguments))
         except BaseException as error:
             outcome.set_exception(error)
 

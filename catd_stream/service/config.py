@@ -25,6 +25,10 @@ class Topics(msgspec.Struct, frozen=True):
     state: str
     sums: str
 
+    @property
+    def written(self) -> list[str]:
+        return [self.output, self.rejects, self.handoff, self.state, self.sums]
+
 
 class Destination(Connection, kw_only=True):
     """What a producer of claims has to agree on with the service."""

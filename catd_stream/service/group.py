@@ -1,33 +1,24 @@
 """Membership of the consumer group, which deals out the input partitions and the shards."""
 
-import re
-import uuid
 from typing import Any
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
 
 from catd_stream.claims import parse_duration
 from catd_stream.service.assignor import EvenAssignor
 from catd_stream.service.cluster import PATIENCE, Cluster
 from catd_stream.service.config import Config
-from catd_stream.service.errors import Outage
-from catd_stream.service.logs import log
 from catd_stream.service.offsets import Saved
 from catd_stream.service.records import keep_batches_whole
 
 _SHORTEST_FETCH_MS = 20
 
 
-def new_worker_id(config: Config) -> str:
-    """A worker's client id and transactional id."""
-    return f"{config.group_id}.{uuid.uuid4().hex}"
-
-
 class Group(ConsumerRebalanceListener):  # type: ignore[misc]
     """A rebalance happens only within `poll`, when no transaction is open."""
 
     def __init__(self, cluster: Cluster, config: Config) -> None:
-        self._cluster, self._id = cluster, config.group_id
+        self._cluster = cluster
         # Proof of membership for commits, from when the partitions were dealt. The client's own
         # may have been reset to a form that the broker does not check.
         self.membership: Any = None
@@ -35,7 +26,7 @@ class Group(ConsumerRebalanceListener):  # type: ignore[misc]
         timeout = int(parse_duration(config.session_timeout) * 1000)
         self.consumer = cluster.open(
             KafkaConsumer,
-            group_id=self._id,
+            group_id=config.group_id,
             session_timeout_ms=timeout,
             heartbeat_interval_ms=min(1000, timeout // 4),
             metadata_max_age_ms=5000,  # how soon added input partitions are noticed
@@ -61,26 +52,6 @@ class Group(ConsumerRebalanceListener):  # type: ignore[misc]
             for partition in partitions
         }
         return {partition: saved for partition, saved in found.items() if saved}
-
-    def fence_the_departed(self) -> None:
-        """Abort transactions that former members left open, without waiting for their timeout."""
-        for worker in self._cluster.ask(self._departed):
-            log.info("aborting the open transaction of %s, which has left the group", worker)
-            producer = self._cluster.open(KafkaProducer, transactional_id=worker)
-            self._cluster.call(producer.init_transactions)
-            self._cluster.close(producer)
-
-    def _departed(self, admin: Any) -> set[str]:
-        # In this order: only a member begins a transaction, so one not listed later has left.
-        listed = admin.list_transactions(state_filters=["Ongoing"]).values()
-        ours = re.compile(re.escape(self._id) + r"\.[0-9a-f]{32}").fullmatch
-        workers = {each.transactional_id for listing in listed for each in listing}
-        if not (workers := set(filter(ours, workers))):
-            return workers
-        group = admin.describe_groups([self._id])[self._id]
-        if group["error"]:
-            raise Outage(f"could not list the members of {self._id}: {group['error']}")
-        return workers - {member["client_id"] for member in group["members"]}
 
     # These two run on the client's thread, where nothing may block.
 

@@ -25,6 +25,7 @@ class Journal:
     shard: int
     token: str = ""  # the note on its committed offset, which tells whether another has written
     handoff: int = 0
+    documents: int = 0  # snapshots and entries ever written
     manifest: dict[str, Any] | None = None  # of its snapshot
     snapshot_offset: int = 0
     erased_at: float = math.inf
@@ -38,6 +39,15 @@ class Journal:
     @property
     def has_entry(self) -> bool:
         return bool(self._steps or self._published or self.handoff != self._stored_handoff)
+
+    @property
+    def lacks_documents(self) -> bool:
+        """Whether its last commit counted more of them than have been read."""
+        return bool(self.token) and self.documents < int(self.token.rpartition(".")[2])
+
+    def sign(self, worker_id: str) -> str:
+        self.token = f"{worker_id[-32:]}.{self.documents}"
+        return self.token
 
     def note_step(self, batch: Batch, clocks: NDArray[np.float64]) -> None:
         self._steps.append((batch.to_bytes(), pack(clocks, "<f8")))
@@ -62,7 +72,9 @@ class Journal:
 
     def snapshot(self, engine: Engine, manifest: dict[str, Any]) -> Snapshot:
         started = time.thread_time()
-        snapshot = Snapshot(manifest, engine.export_shard(self.shard), self.handoff)
+        snapshot = Snapshot(
+            manifest, engine.export_shard(self.shard), self.handoff, self.documents + 1
+        )
         self._snapshot_seconds = time.thread_time() - started
         self._start_from(snapshot)
         return snapshot
@@ -88,10 +100,11 @@ class Journal:
         self.manifest, self._snapshot_bytes = snapshot.manifest, len(snapshot.engine)
         self._steps, self._published, self._entry_bytes = [], [], 0
         self.erased_at, self._stored_handoff = math.inf, snapshot.handoff
+        self.documents = snapshot.number
 
     def _count(self, entry: Entry) -> None:
         self._entry_bytes += _ENTRY_COST + len(entry.published)
-        self._stored_handoff = entry.handoff
+        self._stored_handoff, self.documents = entry.handoff, self.documents + 1
         self._entry_bytes += sum(len(rows) for rows, _ in entry.steps)
 
     def _note_erasure(self, batch: Batch) -> None:

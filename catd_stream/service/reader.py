@@ -6,13 +6,11 @@ from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
 
-from catd_stream.service.cluster import PATIENCE, Cluster
+from catd_stream.service.cluster import PATIENCE, WARN_EVERY, Cluster
 from catd_stream.service.errors import Outage
 from catd_stream.service.logs import log
 from catd_stream.service.offsets import Offsets, high_watermarks
 from catd_stream.service.stored import Assembler
-
-_WARN_EVERY = 10.0
 
 Found = tuple[int, int, Any]  # a shard, the offset of a document, and the document
 
@@ -34,16 +32,16 @@ class Reader:
         for partition, start in self.starts(partitions).items():
             self._consumer.seek(partition, start)
         ends, status = self._cluster.ask(high_watermarks, partitions), self._cluster.status
-        deadline, warn_at = time.monotonic() + PATIENCE, time.monotonic() + _WARN_EVERY
+        heard = warned = time.monotonic()
         while behind := [p for p in ends if (self._consumer.position(p, 100) or 0) < ends[p]]:
-            if status.stop.is_set() or time.monotonic() > deadline:
+            if status.stop.is_set() or time.monotonic() > heard + PATIENCE:
                 raise Outage(f"did not reach the end of {behind[0].topic}")
-            if time.monotonic() > warn_at:
-                warn_at += _WARN_EVERY
+            if time.monotonic() > warned + WARN_EVERY:
+                warned = time.monotonic()
                 log.warning("%s partition %d is held back, as by an open transaction", *behind[0])
             status.beat()
             if polled := self._consumer.poll(5):
-                deadline, warn_at = time.monotonic() + PATIENCE, time.monotonic() + _WARN_EVERY
+                heard = warned = time.monotonic()
             yield from self._documents(polled)
 
     def read_new(self) -> Iterator[Found]:

@@ -93,7 +93,7 @@ class Shards:
                     raise Fatal(state_is_gone(self._config))
                 else:
                     journal.replay(self.engine, document)
-        if token and journal.manifest is None:
+        if journal.lacks_documents:
             raise Fatal(state_is_gone(self._config))
         if journal.manifest is None and shard == 0 and self._seed is not None:
             with self.lock:

@@ -29,6 +29,7 @@ class Snapshot(msgspec.Struct, tag=0, array_like=True):
     manifest: dict[str, Any]
     engine: bytes
     handoff: int  # the next offset to apply from the shard's handoff partition
+    number: int  # counts the shard's snapshots and entries, from 1
 
 
 class Entry(msgspec.Struct, tag=1, array_like=True):

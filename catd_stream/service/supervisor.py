@@ -14,10 +14,10 @@ from catd_stream.service.cluster import Cluster
 from catd_stream.service.config import Config
 from catd_stream.service.decoding import compile_decoder
 from catd_stream.service.errors import Fatal, Outage
-from catd_stream.service.group import new_worker_id
 from catd_stream.service.logs import log, redacted
 from catd_stream.service.shards import Shards
 from catd_stream.service.status import Status
+from catd_stream.service.unfinished import new_worker_id
 from catd_stream.service.worker import Worker
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0

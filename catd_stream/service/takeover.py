@@ -35,7 +35,6 @@ class Takeover:
     ) -> None:
         self._cluster, self._config, self._group = cluster, config, group
         self._shards, self._reader, self._started = shards, reader, time.monotonic()
-        group.fence_the_departed()
         dealt = sorted(group.consumer.assignment())
         self._saved = group.saved(dealt)
         self._handoffs = [p for p in dealt if p.topic == config.topics.handoff]

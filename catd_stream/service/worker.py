@@ -19,6 +19,7 @@ from catd_stream.service.tally import Tally
 from catd_stream.service.timekeeper import Timekeeper
 from catd_stream.service.topics import prepare_topics
 from catd_stream.service.transaction import Writer
+from catd_stream.service.unfinished import Unfinished
 
 _FEWEST_BYTES, _MOST_BYTES = 256 * 1024, 12 * 1024 * 1024  # of input in one turn
 _LONG_TURN = 2.0
@@ -43,8 +44,8 @@ class Worker:
         largest_reject, topics = cluster.ask(prepare_topics, config), config.topics
         self._cluster, self._config, self._shards = cluster, config, shards
         self._status, self._tally = cluster.status, Tally(cluster.status, on_changes)
-        written = [topics.output, topics.rejects, topics.handoff, topics.state, topics.sums]
-        writer = Writer(cluster, worker_id, written)
+        self._unfinished = Unfinished(cluster, config, worker_id)
+        self._writer = writer = Writer(cluster, worker_id, topics.written, self._unfinished)
         self._reader = Reader(cluster)
         self._timed = config.settings().timed
         self._clock = Timekeeper(config.settings())
@@ -61,6 +62,8 @@ class Worker:
     def run(self) -> None:
         wait = 0.0
         while not self._status.stop.is_set():
+            self._writer.attend()
+            self._unfinished.check_now_and_then()
             polled = self._group.poll(wait)
             if self._group.membership is None:
                 self._status.beat("joining")
@@ -76,6 +79,8 @@ class Worker:
         shards = self._shards
         if self._group.dealt_anew or not self._takeover:
             self._group.dealt_anew = False
+            self._unfinished.end_the_hanging()
+            self._unfinished.fence_the_departed()
             self._takeover = Takeover(
                 self._cluster, self._config, self._group, shards, self._reader
             )

@@ -4,7 +4,6 @@ import random
 import signal
 import time
 
-from catd_stream.service.cluster import PATIENCE
 from tests.broker.fixtures import running
 from tests.broker.server import free_port
 from tests.service.deployment import SOAK, eventually
@@ -64,22 +63,30 @@ def test_a_frozen_worker_is_fenced_when_it_wakes(deploy, undisturbed_error):
     assert frozen.poll() is None
 
 
+def kill_at_a_step_of_a_transaction(broker, steps):
+    """Its log grows when one begins, gains a partition, is decided, and has all its markers."""
+    (log,) = broker.folder.glob("data/__transaction_state-0/*.log")
+    for _ in range(steps):
+        size, deadline = log.stat().st_size, time.monotonic() + 5
+        while log.stat().st_size == size and time.monotonic() < deadline:
+            pass
+    broker.kill()
+
+
 def test_a_broker_restart(deploy, undisturbed_error, tmp_path):
     with running(tmp_path / "broker") as broker:
-        service, rounds = deploy(broker.address), 3 if SOAK else 1
+        service, rounds = deploy(broker.address), 12 if SOAK else 1
         stream, worker = Stream(service), service.spawn().wait_for("running with")
         for number in range(rounds):
             stream.release((number + 0.9) / rounds, 3)
-            time.sleep(1.5)
-            # A lone broker that dies while writing commit markers can leave them out for good.
-            freeze_in_a_transaction(service, worker)
-            broker.kill()
-            worker.send_signal(signal.SIGCONT)
-            worker.wait_for("no answer from Kafka", worker.said("no answer from Kafka") + 1)
+            time.sleep(1)
+            warnings = worker.said("no answer from Kafka")
+            kill_at_a_step_of_a_transaction(broker, random.randint(1, 8))
+            worker.wait_for("no answer from Kafka", warnings + 1)
             broker.start()
-        # The client may never answer a call that the outage cut off, and the worker waits it out.
-        service.drain(2 * PATIENCE)
+            service.drain()
         stream.assert_nothing_lost_or_repeated(undisturbed_error)
+        print(f"{worker.said('left hanging')} markers were missing after {rounds} restarts")
         broker.kill()
         worker.terminate()
         assert worker.wait(30) == 0

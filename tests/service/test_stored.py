@@ -15,7 +15,7 @@ def as_records(values):
 
 def test_documents_of_any_size_come_back_across_polls():
     noise = random.Random(0).randbytes(2_000_000)
-    documents = [Snapshot({"kind": "numeric"}, noise, 7), Entry([(noise, b"")], b"[]", 8)]
+    documents = [Snapshot({"kind": "numeric"}, noise, 7, 1), Entry([(noise, b"")], b"[]", 8)]
     records, assembler = as_records(p for each in documents for p in pieces(each)), Assembler()
     assert max(len(record.value) for record in records) < 1_000_000
     found = [found for record in records for found in assembler.add([record])]
