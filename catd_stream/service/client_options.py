@@ -33,16 +33,8 @@ _DEFAULTS = {
 # Exactly-once delivery or security rests on these, or they have a setting of their own.
 _RESERVED = (
     *("acks", "allow_auto", "auto_", "batch_size", "bootstrap_servers", "check_crcs", "client_id"),
-    *(
-        "enable_auto",
-        "enable_idem",
-        "fetch_max_wait",
-        "group_",
-        "isolation",
-        "kafka_client",
-        "key_",
-        "value_",
-    ),
+    *("enable_auto", "enable_idem", "fetch_max_wait", "group_", "isolation", "kafka_client"),
+    *("key_", "value_"),
     *("max_poll_records", "max_request_size", "partition", "retries", "sasl_", "security_"),
     *("session_timeout", "ssl_", "transactional_id"),
 )

@@ -76,6 +76,8 @@ class Config(Destination, kw_only=True):
         self.field_names()
         if not 1 <= parse_duration(self.session_timeout) <= 300:
             raise ValueError("session_timeout must be from 1s to 5m")
+        if self.serve_names and self.serve is None:
+            raise ValueError("serve_names needs serve")
         topics = msgspec.structs.asdict(self.topics)
         for role, topic in topics.items():
             if not _TOPIC.fullmatch(topic):

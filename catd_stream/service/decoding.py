@@ -1,6 +1,7 @@
 """Kafka records to valid rows and rejects."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
@@ -22,6 +23,8 @@ _NOT_ALLOWED = (
     "the control topic {} takes only reveal, close and forget",
 )
 
+Refused = tuple[int, int, Fault]  # a record, the claim's index in it, and why
+
 
 @dataclass
 class Decoded:
@@ -42,19 +45,26 @@ class Decoded:
         return record, rows - (self.sizes.cumsum() - self.sizes)[record]
 
     def rejects(self, faults: dict[int, Fault]) -> list[Reject]:
-        """From an array only the bad claim is kept, so that sending it again repeats no other."""
         if not (rows := sorted(faults)):
             return []
-        rejects, last, pieces = [], None, None
-        for row, record, index in zip(rows, *self.places(np.array(rows, np.int64)), strict=True):
-            key, value = self.records.key(record), self.records.values[record]
-            if record != last:
-                last, pieces = record, split(value) if is_array(value) else None
-            kept = (pieces[index], int(index)) if isinstance(pieces, list) else (value, None)
-            control, partition, offset, *_ = self.records.facts[record].tolist()
-            topic = self.topics.control if control else self.topics.input
-            rejects.append(Reject(*faults[row], topic, partition, offset, key, *kept))
-        return rejects
+        places = (column.tolist() for column in self.places(np.array(rows, np.int64)))
+        return rejects_of(
+            self.records, zip(*places, (faults[row] for row in rows), strict=True), self.topics
+        )
+
+
+def rejects_of(records: Records, refused: Iterable[Refused], topics: Topics) -> list[Reject]:
+    """From an array only the bad claim is kept, so that sending it again repeats no other."""
+    rejects, last, pieces = [], None, None
+    for record, index, fault in refused:
+        key, value = records.key(record), records.values[record]
+        if record != last:
+            last, pieces = record, split(value) if is_array(value) else None
+        kept = (pieces[index], index) if isinstance(pieces, list) else (value, None)
+        control, partition, offset, *_ = records.facts[record].tolist()
+        topic = topics.control if control else topics.input
+        rejects.append(Reject(*fault, topic, partition, offset, key, *kept))
+    return rejects
 
 
 class Decoder:

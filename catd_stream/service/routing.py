@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catd_stream.claims import Batch, Op, Refusal
+from catd_stream.claims import Batch, Refusal
 from catd_stream.engine import LATE_REASON, shard_of
 from catd_stream.service.config import Config
-from catd_stream.service.decoding import Decoded, Decoder
+from catd_stream.service.decoding import Decoder
 from catd_stream.service.inbox import NOTHING, Mark
-from catd_stream.service.messages import rebuilt
+from catd_stream.service.originals import ORIGIN, Originals, origins_of
 from catd_stream.service.parsing import Fault
 from catd_stream.service.records import Records
 from catd_stream.service.rejects import Reject
@@ -21,16 +21,23 @@ from catd_stream.service.timekeeper import Timekeeper
 from catd_stream.service.transaction import Writer
 
 _PARCEL_ROWS = 12_000  # as a rule, these fit one record
-_ORIGIN = np.dtype([("offset", "<i8"), ("sent", "<f8"), ("partition", "<i4"), ("index", "<i4")])
 
 
 class Router:
     """`applied` and `rejects` add up until the caller clears them."""
 
-    def __init__(self, config: Config, shards: Shards, clock: Timekeeper, writer: Writer) -> None:
+    def __init__(
+        self,
+        config: Config,
+        shards: Shards,
+        clock: Timekeeper,
+        writer: Writer,
+        originals: Originals,
+    ) -> None:
+        self._originals = originals
         self._shards, self._clock, self._writer = shards, clock, writer
-        self._topics, self._count, self._fields = config.topics, config.shards, config.field_names()
-        self._decoder = Decoder(config.settings().kind, self._fields, self._topics)
+        self._topics, self._count = config.topics, config.shards
+        self._decoder = Decoder(config.settings().kind, config.field_names(), self._topics)
         self.applied = 0
         self.rejects: list[Reject] = []
 
@@ -47,7 +54,7 @@ class Router:
         else:
             faults = self._apply(shards[here], batch.take(here), clocks[here])
         if elsewhere := sorted(set(range(self._count)) - set(self._shards.journals)):
-            origins = _origins(decoded)
+            origins = origins_of(decoded)
             for shard in elsewhere:
                 rows = np.flatnonzero((shards == shard) | everywhere)
                 for start in range(0, len(rows), _PARCEL_ROWS):
@@ -60,14 +67,9 @@ class Router:
         parcels = [parcel for _, parcel in Assembler().add(records)]
         batch = Batch.concat([Batch.from_bytes(parcel.batch) for parcel in parcels])
         batch = replace(batch, row=np.arange(len(batch)))
-        origins = np.frombuffer(b"".join(parcel.origins for parcel in parcels), _ORIGIN)
+        origins = np.frombuffer(b"".join(parcel.origins for parcel in parcels), ORIGIN)
         clocks = self._clock.read(batch, origins["sent"], NOTHING)
-        for row, fault in self._apply(shard, batch, clocks).items():
-            offset, _, partition, index = origins[row].tolist()
-            topic = self._topics.input if batch.op[row] <= Op.RETRACT else self._topics.control
-            claim = rebuilt(batch, row, self._fields)
-            position = None if index < 0 else index
-            self.rejects.append(Reject(*fault, topic, partition, offset, None, claim, position))
+        self.rejects += self._originals.rejects(batch, origins, self._apply(shard, batch, clocks))
         self._shards.journals[shard].handoff = records[-1].offset + 1
 
     def _apply(
@@ -91,12 +93,3 @@ def _fault(refusal: Refusal) -> Fault:
     if refusal.reason == LATE_REASON:
         return Fault("late", "it is late: its item or window is closed")
     return Fault("invalid", refusal.message)
-
-
-def _origins(decoded: Decoded) -> NDArray[Any]:
-    origins = np.empty(len(decoded.batch), _ORIGIN)
-    for name in ("offset", "sent", "partition"):
-        origins[name] = decoded.fact(name)
-    records, indexes = decoded.places(decoded.batch.row)
-    origins["index"] = np.where(decoded.sizes[records] > 1, indexes, -1)
-    return origins

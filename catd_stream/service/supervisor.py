@@ -62,7 +62,7 @@ def serve(
     compile_decoder()
     gc.freeze()  # or each full collection would stall a turn to walk through numba
     while not status.stop.is_set():
-        started, worker_id = time.monotonic(), new_worker_id(config)
+        started, claims, worker_id = time.monotonic(), status.claims, new_worker_id(config)
         status.beat("connecting")
         try:
             with Cluster(config, status, worker_id) as cluster:
@@ -76,7 +76,8 @@ def serve(
             status.beat("waiting")
             with status.lock:  # it may hold what was never committed
                 status.engine, status.shards = None, ()
-            pause = _FIRST_PAUSE if time.monotonic() - started > 2 * _LONGEST_PAUSE else pause
+            if status.claims > claims or time.monotonic() - started > 2 * _LONGEST_PAUSE:
+                pause = _FIRST_PAUSE
             if not status.stop.is_set():
                 log.warning("%s; starting again from the last commit in %.1f s", error, pause)
             status.stop.wait(pause * random.uniform(0.8, 1.2))

@@ -10,6 +10,7 @@ from catd_stream.service.config import Config
 from catd_stream.service.exchange import Exchange
 from catd_stream.service.group import Group
 from catd_stream.service.inbox import Inbox
+from catd_stream.service.originals import Originals
 from catd_stream.service.peers import Peers
 from catd_stream.service.reader import Reader
 from catd_stream.service.routing import Router
@@ -49,7 +50,8 @@ class Worker:
         self._reader = Reader(cluster)
         self._timed = config.settings().timed
         self._clock = Timekeeper(config.settings())
-        self._router = Router(config, shards, self._clock, writer)
+        originals = Originals(cluster, config, self._reader)
+        self._router = Router(config, shards, self._clock, writer, originals)
         self._exchange = Exchange(config, shards, self._reader)
         self._checkpoint = Checkpoint(
             cluster, topics, writer, shards, self._exchange, worker_id, largest_reject

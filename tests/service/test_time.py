@@ -1,6 +1,5 @@
 """Windows and closing: neither a backlog nor a quiet topic may change what is on time."""
 
-import json
 import time
 
 import pytest
@@ -20,11 +19,14 @@ def test_items_close_on_a_topic_that_has_gone_quiet(deploy, workers):
     service.start_together(workers)
     service.send([claim(entity, source, "A") for entity in range(12) for source in "ab"])
     eventually(lambda: [truth["final"] for truth in service.truths().values()] == [True] * 12)
-    places = service.send(*(claim(entity, "c", "B") for entity in range(12)))
+    sent = [b'{"entity": %d,  "source": "c", "value": "B", "note": 1.50}' % n for n in range(12)]
+    places = service.send(*sent, b"[%s]" % b",".join(sent), key=b"key")
     service.drain()
-    late = sorted(service.rejects(), key=lambda reject: int(reject["offset"]))
-    assert [(r["reason"], int(r["offset"])) for r in late] == [("late", p.offset) for p in places]
-    assert [json.loads(reject["value"])["entity"] for reject in late] == list(range(12))
+    late = sorted(service.rejects(), key=lambda r: (int(r["offset"]), int(r.get("index", 0))))
+    offsets = [place.offset for place in places + places[-1:] * 11]
+    assert [(r["reason"], int(r["offset"])) for r in late] == [("late", at) for at in offsets]
+    assert [reject["value"] for reject in late] == sent * 2
+    assert {record.key for record in service.records(service.topics.rejects)} == {b"key"}
     assert {(truth["value"], truth["claims"]) for truth in service.truths().values()} == {("A", 2)}
 
 

@@ -1,4 +1,4 @@
-"""Claims in a quarter of the bytes, at a fraction of what a general compressor costs.
+"""Claims in about half the bytes, at a fraction of what a general compressor costs.
 
 A claim is mostly like the last one with its label. So it is stored as a header, which names that
 earlier claim's slot and flags the 32-bit words that differ, and those words.
