@@ -1,10 +1,11 @@
-"""A hash of names that is the same in every process and release, and the shards that it picks."""
+"""Hashes of names that are the same in every process and release."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from catd_stream.claims import Names
 from catd_stream.engine.kernels.naming import mark_texts
+from catd_stream.engine.kernels.placing import place_texts
 
 
 def stable_hash(names: Names) -> NDArray[np.int64]:
@@ -15,5 +16,10 @@ def stable_hash(names: Names) -> NDArray[np.int64]:
 
 
 def shard_of(entities: Names, shards: int) -> NDArray[np.int32]:
-    """Each row's shard; -1 for a row that has no entity and concerns every shard."""
-    return (stable_hash(entities) * shards >> 32).astype(np.int32)
+    """Each row's shard; -1 for a row that has no entity and concerns every shard.
+
+    It is the partition, of that many, that Kafka gives a record whose key is the entity.
+    """
+    places = np.empty(len(entities.texts), np.int64)
+    place_texts(*entities.utf8, shards, places)
+    return entities.spread(places.astype(np.int32), -1)

@@ -14,6 +14,8 @@ from kafka.coordinator.assignors.abstract import (
     ConsumerProtocolSubscription,
 )
 
+from catd_stream.service.config import Topics
+
 Partitions = dict[str, list[int]]
 
 
@@ -40,11 +42,27 @@ def deal(counts: dict[str, int], held: dict[str, Partitions]) -> dict[str, Parti
     return dealt
 
 
+def follow(dealt: dict[str, Partitions], inputs: str, handoff: str, counts: dict[str, int]) -> None:
+    """Deal the input as the shards are, if claims keyed by entity then need no handoff.
+
+    >>> dealt = {"a": {"in": [0, 1], "shards": [0]}, "b": {"in": [2, 3], "shards": [1]}}
+    >>> follow(dealt, "in", "shards", {"in": 4, "shards": 2})
+    >>> dealt["a"]["in"], dealt["b"]["in"]
+    ([0, 2], [1, 3])
+    """
+    partitions, shards = counts.get(inputs, 0), counts.get(handoff, 0)
+    # A worker without a shard is still of use for decoding.
+    if partitions and len(dealt) <= shards and partitions % shards == 0:
+        for hand in dealt.values():
+            hand[inputs] = [n for n in range(partitions) if n % shards in hand[handoff]]
+
+
 class EvenAssignor(AbstractPartitionAssignor):  # type: ignore[misc]
     name = "catd-even-1"
     version = 0
 
-    def __init__(self) -> None:
+    def __init__(self, topics: Topics) -> None:
+        self._topics = topics
         self._held: Partitions = {}
 
     def metadata(self, topics: set[str]) -> Any:
@@ -56,11 +74,13 @@ class EvenAssignor(AbstractPartitionAssignor):  # type: ignore[misc]
         held = {each.member_id: msgspec.json.decode(each.metadata.user_data) for each in members}
         topics = set.union(*wanted.values())
         counts = {topic: len(cluster.partitions_for_topic(topic) or ()) for topic in topics}
+        hands = deal(counts, held)
+        follow(hands, self._topics.input, self._topics.handoff, counts)
         return {
             worker: ConsumerProtocolAssignment(
                 self.version, [(t, p) for t, p in dealt.items() if p and t in wanted[worker]], b""
             )
-            for worker, dealt in deal(counts, held).items()
+            for worker, dealt in hands.items()
         }
 
     def on_assignment(self, assignment: Any, generation: int) -> None:

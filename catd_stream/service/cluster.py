@@ -11,13 +11,12 @@ from typing import Any, Self, TypeVar
 
 from kafka import KafkaAdminClient, KafkaProducer
 from kafka import errors as kafka_errors
-from kafka.net.compat import KafkaNetClient
 
 from catd_stream.service.client_options import options_for, passed_through
 from catd_stream.service.connection import Connection
 from catd_stream.service.errors import Fatal, Outage
 from catd_stream.service.failures import Failures
-from catd_stream.service.link import ProducerLink
+from catd_stream.service.link import Link, ProducerLink
 from catd_stream.service.logs import log
 from catd_stream.service.status import Status
 
@@ -57,7 +56,7 @@ class Cluster:
         networks: list[Any] = []
 
         def network(**settings: Any) -> Any:
-            networks.append((ProducerLink if kind is KafkaProducer else KafkaNetClient)(**settings))
+            networks.append((ProducerLink if kind is KafkaProducer else Link)(**settings))
             return networks[-1]
 
         options = options_for(kind, options, self._passed, self._login, {"kafka_client": network})

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,17 @@ class Decoded:
 
     def fact(self, name: str) -> NDArray[Any]:
         """A fact about the record of each valid row."""
-        return self.records.facts[name].repeat(self.sizes)[self.batch.row]
+        facts = self.records.facts[name].repeat(self.sizes)
+        return facts if len(facts) == len(self.batch) else facts[self.batch.row]
 
     def places(self, rows: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
         """Each row's record, and its index in that record."""
-        record = np.arange(len(self.sizes)).repeat(self.sizes)[rows]
-        return record, rows - (self.sizes.cumsum() - self.sizes)[record]
+        record, first_rows = self._numbering
+        return (record := record.take(rows)), rows - first_rows.take(record)
+
+    @cached_property
+    def _numbering(self) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+        return np.arange(len(self.sizes)).repeat(self.sizes), self.sizes.cumsum() - self.sizes
 
     def rejects(self, faults: dict[int, Fault]) -> list[Reject]:
         if not (rows := sorted(faults)):

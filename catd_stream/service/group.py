@@ -30,7 +30,7 @@ class Group(ConsumerRebalanceListener):  # type: ignore[misc]
             session_timeout_ms=timeout,
             heartbeat_interval_ms=min(1000, timeout // 4),
             metadata_max_age_ms=5000,  # how soon added input partitions are noticed
-            partition_assignment_strategy=[EvenAssignor()],
+            partition_assignment_strategy=[EvenAssignor(config.topics)],
         )
         topics = config.topics
         keep_batches_whole(self.consumer, [topics.input, topics.control])

@@ -6,11 +6,13 @@ still has claims for.
 
 import math
 import time
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from kafka import OffsetAndMetadata, TopicPartition
+from numpy.typing import NDArray
 
 from catd_stream.service.offsets import Offsets, Saved
 from catd_stream.service.reader import Reader
@@ -41,6 +43,7 @@ class _Lane:
     taken_until: float = -math.inf
     committed: int = -1
     held: Records = field(default_factory=Records.empty)
+    held_bytes: int = 0
     is_full: bool = False
 
     @property
@@ -56,12 +59,27 @@ class _Lane:
         facts["sent"] = np.maximum.accumulate(stamps.clip(min(self.fetched_until, now), now))
         facts["seen"], facts["control"] = now, self.is_control
         facts["bytes"] += _RECORD_OVERHEAD
+        self.held_bytes += int(facts["bytes"].sum())
         self.held, self.fetched_until = Records.concat([self.held, records]), facts["sent"][-1]
 
-    def remove(self, count: int) -> None:
+    def remove(self, count: int) -> Records:
+        first = self.held[:count]
         if count:
-            self.taken_until = float(self.held.facts["sent"][count - 1])
+            self.taken_until = float(first.facts["sent"][-1])
+            self.held_bytes -= int(first.facts["bytes"].sum())
             self.held = self.held[count:] if count < len(self.held) else Records.empty()
+        return first
+
+
+def _first_to_fill(lanes: list[NDArray[Any]], most_bytes: int) -> list[int]:
+    """How many records of each lane, given by their facts, are among the earliest that fit."""
+    if not lanes:
+        return []
+    order = np.concatenate([facts["sent"] for facts in lanes]).argsort(kind="stable")
+    sizes = np.concatenate([facts["bytes"] for facts in lanes])[order]
+    order = order[: np.searchsorted(sizes.cumsum() - sizes, most_bytes)]
+    lane_of = np.arange(len(lanes)).repeat([len(facts) for facts in lanes])
+    return list(np.bincount(lane_of[order], minlength=len(lanes)).tolist())
 
 
 class Inbox:
@@ -121,22 +139,23 @@ class Inbox:
         bound = min([inputs] + [ln.fetched_until for ln in behind if not ln.is_full])
         ready = []
         for partition, lane in self._lanes.items():
-            facts = lane.held.facts
-            due = (facts["offset"] < self._ends.get(partition, 0)) & (facts["sent"] <= bound)
+            facts = lane.held.facts[: most_bytes // _RECORD_OVERHEAD + 1]
+            count = min(
+                bisect_left(facts["offset"], self._ends.get(partition, 0)),
+                bisect_right(facts["sent"], bound),
+            )
             if lane.is_control:
-                due &= (facts["sent"] < min(inputs, others.sent)) & (facts["seen"] <= others.as_of)
-            ready.append(lane.held[: int(np.count_nonzero(due))])
-        merged = Records.concat(ready)
-        order = merged.facts["sent"].argsort(kind="stable")
-        sizes = merged.facts["bytes"][order]
-        order = order[: np.searchsorted(sizes.cumsum() - sizes, most_bytes)]
-        lane_of = np.arange(len(lanes)).repeat([len(part) for part in ready])
-        for lane, count in zip(lanes, np.bincount(lane_of[order]).tolist(), strict=False):
-            lane.remove(count)
+                due = (facts["sent"] < min(inputs, others.sent)) & (facts["seen"] <= others.as_of)
+                count = min(count, int(np.count_nonzero(due)))
+            ready.append(facts[:count])
+        counts = _first_to_fill(ready, most_bytes)
+        taken = Records.concat(list(map(_Lane.remove, lanes, counts)))
         left = [lane.held.facts["sent"][0] for lane in lanes if lane.held and not lane.is_control]
         self.reached = min([inputs, *left])
         self._hold_back_full_lanes()
-        return merged[order]
+        if max(counts, default=0) == len(taken):
+            return taken
+        return taken[taken.facts["sent"].argsort(kind="stable")]
 
     def positions(self) -> Saved:
         """Those that moved since the last call. The note on each is for the other workers."""
@@ -149,6 +168,6 @@ class Inbox:
 
     def _hold_back_full_lanes(self) -> None:
         for partition, lane in self._lanes.items():
-            if lane.is_full != (full := bool(lane.held.facts["bytes"].sum() > _LANE_BYTES)):
+            if lane.is_full != (full := lane.held_bytes > _LANE_BYTES):
                 lane.is_full = full
                 (self._consumer.pause if full else self._consumer.resume)(partition)

@@ -1,14 +1,43 @@
-"""The producer's connections, which see what the producer itself does not report."""
+"""The clients' connections: quicker to read, and watchful where the producer is not."""
 
+import contextlib
 from typing import Any
 
 from kafka.errors import KafkaConnectionError
 from kafka.future import Future
 from kafka.net.compat import KafkaNetClient
+from kafka.net.manager import KafkaConnectionManager
+from kafka.net.selector import NetworkSelector
 from kafka.protocol.producer import AddOffsetsToTxnRequest, AddPartitionsToTxnRequest, EndTxnRequest
 
+_READ_BYTES = 256 * 1024
 
-class ProducerLink(KafkaNetClient):  # type: ignore[misc]
+
+class _Connections(KafkaConnectionManager):  # type: ignore[misc]
+    """The client reads 4 KB at a time, and waits for the interpreter's lock after each read."""
+
+    async def _build_transport(self, node: Any, timeout_at: float | None = None) -> Any:
+        transport = await super()._build_transport(node, timeout_at)
+        its_own = transport._sock_recv
+
+        def receive() -> Any:
+            with contextlib.suppress(OSError):
+                if data := transport._sock.recv(_READ_BYTES):
+                    return data, None
+            return its_own()  # which reports the end or the error
+
+        if not self.ssl_enabled:
+            transport._sock_recv = receive
+        return transport
+
+
+class Link(KafkaNetClient):  # type: ignore[misc]
+    def __init__(self, **settings: Any) -> None:
+        selector = NetworkSelector(**settings)
+        super().__init__(selector, _Connections(selector, **settings))
+
+
+class ProducerLink(Link):
     """Lets no transaction begin while the one before it may hang; see `unfinished`.
 
     The two would become one, and aborting the second would take committed records with it.

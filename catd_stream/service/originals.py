@@ -5,7 +5,7 @@ Rows travel between workers without their bytes, as hardly any are refused.
 
 import time
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from kafka import KafkaConsumer, TopicPartition
@@ -21,18 +21,39 @@ from catd_stream.service.parsing import Fault
 from catd_stream.service.reader import Reader
 from catd_stream.service.records import Records, keep_batches_whole, unpack
 from catd_stream.service.rejects import Reject
+from catd_stream.service.stored import Parcel
 
-ORIGIN = np.dtype([("offset", "<i8"), ("sent", "<f8"), ("partition", "<i4"), ("index", "<i4")])
+_RECORD = np.dtype([("offset", "<i8"), ("sent", "<f8"), ("partition", "<i4"), ("rows", "<i4")])
 _FETCH_BYTES = 128 * 1024
 
 
-def origins_of(decoded: Decoded) -> NDArray[Any]:
-    origins = np.empty(len(decoded.batch), ORIGIN)
-    for name in ("offset", "sent", "partition"):
-        origins[name] = decoded.fact(name)
-    records, indexes = decoded.places(decoded.batch.row)
-    origins["index"] = np.where(decoded.sizes[records] > 1, indexes, -1)
-    return origins
+class Origins(NamedTuple):
+    """Where some rows were read: the records in turn, and each row's index in its record."""
+
+    records: NDArray[Any]
+    indexes: NDArray[np.int32]  # -1 for a record's only row
+
+    @classmethod
+    def of(cls, decoded: Decoded, rows: NDArray[np.intp]) -> Self:
+        places, indexes = decoded.places(decoded.batch.row[rows])
+        starts = np.flatnonzero(np.diff(places, prepend=-1))
+        facts, records = decoded.records.facts.take(places[starts]), np.empty(len(starts), _RECORD)
+        for name in ("offset", "sent", "partition"):
+            records[name] = facts[name]
+        records["rows"] = np.diff(starts, append=len(rows))
+        indexes[starts[decoded.sizes[places[starts]] == 1]] = -1
+        return cls(records, indexes.astype("<i4"))
+
+    @classmethod
+    def in_parcels(cls, parcels: list[Parcel]) -> Self:
+        return cls(
+            np.frombuffer(b"".join(parcel.records for parcel in parcels), _RECORD),
+            np.frombuffer(b"".join(parcel.indexes for parcel in parcels), "<i4"),
+        )
+
+    def fact(self, name: str) -> NDArray[Any]:
+        """A fact about the record of each row."""
+        return self.records[name].repeat(self.records["rows"])
 
 
 class Originals:
@@ -41,18 +62,18 @@ class Originals:
         self._fields = config.field_names()
         self._consumer: Any = None
 
-    def rejects(
-        self, batch: Batch, origins: NDArray[Any], faults: dict[int, Fault]
-    ) -> list[Reject]:
+    def rejects(self, batch: Batch, origins: Origins, faults: dict[int, Fault]) -> list[Reject]:
         by_partition, rejects = defaultdict(list), []
+        partitions, offsets = origins.fact("partition"), origins.fact("offset")
         for row in faults:
             topic = self._topics.input if batch.op[row] <= Op.RETRACT else self._topics.control
-            by_partition[topic, int(origins["partition"][row])].append(row)
+            by_partition[topic, int(partitions[row])].append(row)
         for (topic, number), rows in by_partition.items():
-            records = self._read(TopicPartition(topic, number), origins["offset"][rows])
+            records = self._read(TopicPartition(topic, number), offsets[rows])
             places = {offset: at for at, offset in enumerate(records.facts["offset"].tolist())}
             found = []
-            for row, (offset, _, _, index) in zip(rows, origins[rows].tolist(), strict=True):
+            for row in rows:
+                offset, index = int(offsets[row]), int(origins.indexes[row])
                 if offset in places:
                     found.append((places[offset], max(index, 0), faults[row]))
                 else:

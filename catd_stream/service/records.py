@@ -31,6 +31,7 @@ FACTS = np.dtype(
     ],
     align=True,
 )
+_OPAQUE = np.dtype((np.void, FACTS.itemsize))  # numpy copies these whole, and not field by field
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Records:
         return len(self.facts)
 
     def __getitem__(self, which: slice | NDArray[np.intp]) -> Self:
-        return type(self)(self.facts[which], self.fetches[which], self.values[which])
+        facts = self.facts.view(_OPAQUE)[which].view(FACTS)
+        return type(self)(facts, self.fetches[which], self.values[which])
 
     def key(self, record: int) -> bytes | None:
         start, size = self.facts[["key_start", "key_size"]][record].tolist()
@@ -57,7 +59,11 @@ class Records:
     def concat(cls, parts: Sequence[Self]) -> Self:
         if len(parts := [part for part in parts if len(part)]) < 2:
             return parts[0] if parts else cls.empty()
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return cls(
+            np.concatenate([part.facts.view(_OPAQUE) for part in parts]).view(FACTS),
+            np.concatenate([part.fetches for part in parts]),
+            np.concatenate([part.values for part in parts]),
+        )
 
 
 def keep_batches_whole(consumer: Any, topics: Sequence[str]) -> None:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catd_stream.claims import Batch, Refusal
+from catd_stream.claims.packing import take
 from catd_stream.engine import LATE_REASON, shard_of
 from catd_stream.service.config import Config
-from catd_stream.service.decoding import Decoder
+from catd_stream.service.decoding import Decoded, Decoder
 from catd_stream.service.inbox import NOTHING, Mark
-from catd_stream.service.originals import ORIGIN, Originals, origins_of
+from catd_stream.service.originals import Originals, Origins
 from catd_stream.service.parsing import Fault
 from catd_stream.service.records import Records
 from catd_stream.service.rejects import Reject
@@ -45,21 +46,18 @@ class Router:
         decoded, rejects = self._decoder.decode(records)
         batch, shards = decoded.batch, shard_of(decoded.batch.entity, self._count)
         clocks = self._clock.read(batch, decoded.fact("sent"), others)
-        everywhere = shards < 0  # an erasure
-        here = np.isin(shards, list(self._shards.journals)) | (
-            everywhere & bool(self._shards.journals)
-        )
-        if here.all():
-            faults = self._apply(shards, batch, clocks)
+        journals, counts = self._shards.journals, np.bincount(shards + 1, minlength=self._count + 1)
+        concerned = np.flatnonzero(counts[1:] + counts[0]).tolist()  # an erasure concerns them all
+        if journals.keys() >= set(concerned):
+            faults = self._apply(shards, batch, clocks) if concerned else {}
         else:
-            faults = self._apply(shards[here], batch.take(here), clocks[here])
-        if elsewhere := sorted(set(range(self._count)) - set(self._shards.journals)):
-            origins = origins_of(decoded)
-            for shard in elsewhere:
-                rows = np.flatnonzero((shards == shard) | everywhere)
-                for start in range(0, len(rows), _PARCEL_ROWS):
-                    some = rows[start : start + _PARCEL_ROWS]
-                    self._hand_off(shard, batch.take(some), origins[some])
+            faults = {}
+            for shard in concerned:
+                rows = np.flatnonzero((shards == shard) | (shards < 0))
+                if shard in journals:
+                    faults |= self._apply(shard, batch.take(rows), take(clocks, rows))
+                else:
+                    self._hand_off(shard, decoded, rows)
         self.rejects += rejects + decoded.rejects(faults)
 
     def receive(self, shard: int, records: list[Any]) -> None:
@@ -67,9 +65,10 @@ class Router:
         parcels = [parcel for _, parcel in Assembler().add(records)]
         batch = Batch.concat([Batch.from_bytes(parcel.batch) for parcel in parcels])
         batch = replace(batch, row=np.arange(len(batch)))
-        origins = np.frombuffer(b"".join(parcel.origins for parcel in parcels), ORIGIN)
-        clocks = self._clock.read(batch, origins["sent"], NOTHING)
-        self.rejects += self._originals.rejects(batch, origins, self._apply(shard, batch, clocks))
+        origins = Origins.in_parcels(parcels)
+        clocks = self._clock.read(batch, origins.fact("sent"), NOTHING)
+        if faults := self._apply(shard, batch, clocks):
+            self.rejects += self._originals.rejects(batch, origins, faults)
         self._shards.journals[shard].handoff = records[-1].offset + 1
 
     def _apply(
@@ -79,14 +78,16 @@ class Router:
         self.applied += len(batch) - len(refusals)
         return {refusal.row: _fault(refusal) for refusal in refusals}
 
-    def _hand_off(self, shard: int, batch: Batch, origins: NDArray[Any]) -> None:
-        records = list(pieces(Parcel(batch.unnumbered().to_bytes(), origins.tobytes())))
-        if len(records) == 1:
-            self._writer.send(self._topics.handoff, records[0], partition=shard)
-            return
-        # Several workers write to the partition, so the pieces of one parcel could be parted.
-        for half in (slice(len(batch) // 2), slice(len(batch) // 2, None)):
-            self._hand_off(shard, batch.take(half), origins[half])
+    def _hand_off(self, shard: int, decoded: Decoded, rows: NDArray[np.intp]) -> None:
+        """In parcels of one record: several workers write there, so pieces could be parted."""
+        if len(rows) <= _PARCEL_ROWS:
+            batch, origins = decoded.batch.take(rows).unnumbered(), Origins.of(decoded, rows)
+            parcel = Parcel(batch.to_bytes(), origins.records.tobytes(), origins.indexes.tobytes())
+            if len(records := list(pieces(parcel))) == 1:
+                self._writer.send(self._topics.handoff, records[0], partition=shard)
+                return
+        for some in np.array_split(rows, max(2, -(-len(rows) // _PARCEL_ROWS))):
+            self._hand_off(shard, decoded, some)
 
 
 def _fault(refusal: Refusal) -> Fault:

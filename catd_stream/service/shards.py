@@ -41,10 +41,17 @@ class Shards:
             refusals = self.engine.apply(batch, shard, clocks)
         # Only lateness depends on the shard alone. Another engine might take the other rows.
         unfit = [refusal.row for refusal in refusals if refusal.reason != LATE_REASON]
-        fit, unnumbered = ~np.isin(batch.row, unfit), batch.unnumbered()
+        if unfit:
+            fit = np.flatnonzero(~np.isin(batch.row, unfit))
+            batch, clocks = batch.take(fit), take(clocks, fit)
+            shard = shard if isinstance(shard, int) else shard[fit]
+        batch = batch.unnumbered()
+        if isinstance(shard, int):
+            self.journals[shard].note_step(batch, clocks)
+            return refusals
         for number, journal in self.journals.items():
-            if len(rows := np.flatnonzero(fit & ((shard == number) | (shard < 0)))):
-                step = unnumbered if len(rows) == len(batch) else unnumbered.take(rows)
+            if len(rows := np.flatnonzero((shard == number) | (shard < 0))):
+                step = batch if len(rows) == len(batch) else batch.take(rows)
                 journal.note_step(step, take(clocks, rows))
         return refusals
 

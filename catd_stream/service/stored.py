@@ -51,7 +51,8 @@ class Parcel(msgspec.Struct, tag=3, array_like=True):
     """Rows for another worker's shard."""
 
     batch: bytes
-    origins: bytes
+    records: bytes  # with `indexes`, where the rows were read; see originals.py
+    indexes: bytes
 
 
 Document = Snapshot | Entry | Sums | Parcel

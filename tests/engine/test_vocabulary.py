@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kafka.partitioner import murmur2
 
 from catd_stream import CATD, ClaimError
 from catd_stream.claims import Fields, Names, check_row, text
@@ -112,8 +113,15 @@ def test_shards_are_even_and_follow_the_text():
     assert shard_of(Names.absent(1), 8).tolist() == [-1]
 
 
+@given(st.lists(st.text(min_size=1), min_size=1), st.integers(1, 4096))
+def test_an_entity_lies_on_the_shard_that_kafka_would_give_it(entities, shards):
+    """Stored items lie there, so this never changes either."""
+    partitions = [(murmur2(entity.encode()) & 0x7FFFFFFF) % shards for entity in entities]
+    assert shard_of(Names.of(entities), shards).tolist() == partitions
+
+
 def test_the_hash_never_changes():
-    """Stored items lie on the shard that it picked."""
+    """Saved models hold it."""
     names = Names.of(["q", "q1234", "a name of more than sixteen bytes"])
     assert stable_hash(names).tolist() == [2660552272, 4153183152, 1799260231]
 

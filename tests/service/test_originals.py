@@ -1,12 +1,13 @@
 import json
+import struct
 
-import numpy as np
 from kafka import TopicPartition
 
 from catd_stream.claims import check_columns
-from catd_stream.service.originals import ORIGIN, Originals
+from catd_stream.service.originals import Originals, Origins
 from catd_stream.service.parsing import Fault
 from catd_stream.service.reader import Reader
+from catd_stream.service.stored import Parcel
 
 
 def test_a_refused_row_keeps_its_bytes_or_else_its_fields(deploy):
@@ -22,7 +23,8 @@ def test_a_refused_row_keeps_its_bytes_or_else_its_fields(deploy):
     offsets = expired + kept + never_there
     columns = {"entity": offsets, "source": ["s"] * 5, "value": ["A"] * 5, "time": [7] * 5}
     batch, _ = check_columns(columns, "categorical")
-    origins = np.array([(offset, 0, 0, -1) for offset in offsets], ORIGIN)
+    records = b"".join(struct.pack("<qdii", offset, 0, 0, 1) for offset in offsets)
+    origins = Origins.in_parcels([Parcel(b"", records, struct.pack("<i", -1) * 5)])
     originals = Originals(service.cluster, service.config, Reader(service.cluster))
     rejects = originals.rejects(batch, origins, dict.fromkeys(range(5), Fault("late", "")))
     values = {reject.offset: reject.value for reject in rejects}

@@ -3,6 +3,7 @@
 import logging
 
 import numpy as np
+import pytest
 
 from tests.service import game
 from tests.service.deployment import claim, eventually
@@ -33,6 +34,17 @@ def test_three_workers_on_population(deploy):
         errors.append(np.abs(values - known["value"].astype(float)).mean())
     print("MAE with one worker and with three:", errors)
     assert abs(errors[1] / errors[0] - 1) <= 0.1
+
+
+@pytest.mark.parametrize(("partitions", "handed_off"), [(8, False), (6, True)])
+def test_claims_keyed_by_entity_go_straight_to_their_worker(deploy, partitions, handed_off):
+    service = deploy(partitions=partitions, shards=4)
+    service.start_together(2)
+    for entity in range(40):
+        service.send(claim(entity, "s", "A"), key=b"%d" % entity)
+    service.drain()
+    assert len(service.truths()) == 40
+    assert bool(service.records(service.topics.handoff)) == handed_off
 
 
 def test_a_source_proven_on_one_worker_wins_on_another(deploy):
