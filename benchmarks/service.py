@@ -1,6 +1,7 @@
 """`catd run` on a real broker, beside its peers: python -m benchmarks.service [PART ...]"""
 
 import functools
+import itertools
 import sys
 import tempfile
 import time
@@ -30,10 +31,10 @@ def records(claims, per_record):
             yield rows[at]["entity"].encode(), msgspec.json.encode(some)
 
 
-def fill(service, claims, per_record):
-    sender = Sender(service.cluster, service.producer)
-    for key, value in records(claims, per_record):
-        sender.send(service.topics.input, value, key)
+def fill(service, load):
+    sender, load = Sender(service.cluster, service.producer), iter(load)
+    while some := list(itertools.islice(load, 5000)):
+        sender.send_keyed(service.topics.input, some)
     sender.flush()
 
 
@@ -51,7 +52,7 @@ def show(work, ours, peer, theirs, target):
 
 def single(deploy, claims=1_000_000):
     with deploy() as service:
-        fill(service, claims, 1)
+        fill(service, records(claims, 1))
         worker, seconds = consume(service, claims)
         worker.stop()
         work, ours, few = "One claim a record", claims / seconds, claims // 4
@@ -62,7 +63,7 @@ def single(deploy, claims=1_000_000):
 @functools.cache
 def packed(deploy, claims=4_000_000):
     with deploy() as service:
-        fill(service, claims, 100)
+        fill(service, records(claims, 100))
         worker, seconds = consume(service, claims)
         worker.stop()
         bare = claims / poll_seconds(service, claims // 100, True)
@@ -114,7 +115,7 @@ def come_to_rest(*workers):
 
 def restore(deploy, claims=10_000_000, per_record=100):
     with deploy(session_timeout="3s") as service:
-        fill(service, claims, per_record)
+        fill(service, records(claims, per_record))
         worker, first = consume(service, claims)
         for when in ("killed at its last commit", "at rest"):
             worker.kill()
@@ -138,41 +139,62 @@ def restore_single(deploy):
 
 
 def scale(deploy):
-    for claims, per_record in ((1_000_000, 1), (4_000_000, 100)):
-        two_workers(deploy, claims, per_record)
-
-
-def two_workers(deploy, claims, per_record):
-    costs = []
-    for count in (1, 2):
-        with deploy(partitions=6) as service:
-            workers = [Remote(service) for _ in range(count)]
-            eventually(
-                lambda w=workers: {each.report(0).shards for each in w} == {SHARDS // len(w)}
+    for claims, per_record in ((2_000_000, 1), (8_000_000, 100)):
+        keyed = list(records(claims, per_record))
+        # As a producer spreads records without keys: about 16 KB to one partition, then another.
+        run = 300 // per_record
+        spread = [(b"%d" % (at // run), value) for at, (_, value) in enumerate(keyed)]
+        for how, load in (("keyed by entity", keyed), ("spread at random", spread)):
+            pairs = [[cost(deploy, load, claims, count) for count in (1, 2)] for _ in range(3)]
+            ratios = sorted(two / one for (one, _), (two, _) in pairs)
+            each, shares = pairs[-1][1]
+            print(
+                f"Two workers, {per_record} a record, {how}: they hold {shares[0]:.0%} and "
+                f"{shares[1]:.0%} and spend {each:.2f} µs a claim, {ratios[1]:.2f}x what one does "
+                f"({ratios[0]:.2f} to {ratios[2]:.2f}); target 1.25x"
             )
-            # An open transaction holds the input back, so that all of it arrives at once.
-            gate = service.cluster.open(KafkaProducer, transactional_id=service.topics.input)
-            gate.init_transactions()
-            gate.begin_transaction()
-            for partition in range(6):
-                gate.send(service.topics.input, b"[]", partition=partition).get()
-            fill(service, claims, per_record)
-            before = sum(worker.report().processor for worker in workers)
-            gate.commit_transaction()
-            eventually(lambda w=workers: sum(each.report().claims for each in w) == claims, 900)
-            reports = [worker.report() for worker in workers]
-            costs.append(1e6 * (sum(report.processor for report in reports) - before) / claims)
-            if count == 2:
-                come_to_rest(*workers)
-                idle = max(share_of_a_core(worker, 15) for worker in workers)
-    split = " and ".join(f"{report.claims / claims:.0%}" for report in reports)
-    print(
-        f"Two workers, {per_record} a record: they hold {split} and spend {costs[1]:.2f} µs a "
-        f"claim, {costs[1] / costs[0]:.2f}x what one does; target 1.25x. Idle: {idle:.1%} of a core"
-    )
 
 
-PARTS = {part.__name__: part for part in (single, packed, latency, restore, restore_single, scale)}
+def balanced_workers(service, count):
+    workers = [Remote(service) for _ in range(count)]
+    eventually(lambda: {each.report(0).shards for each in workers} == {SHARDS // count})
+    return workers
+
+
+def cost(deploy, load, claims, count):
+    """Microseconds of processor time a claim, over so many workers, and the share of each."""
+    with deploy(partitions=6) as service:
+        workers = balanced_workers(service, count)
+        # An open transaction holds the input back, so that all of it arrives at once.
+        gate = service.cluster.open(KafkaProducer, transactional_id=service.topics.input)
+        gate.init_transactions()
+        gate.begin_transaction()
+        for partition in range(6):
+            gate.send(service.topics.input, b"[]", partition=partition).get()
+        fill(service, load)
+        before = sum(worker.report().processor for worker in workers)
+        gate.commit_transaction()
+        eventually(lambda: sum(each.report().claims for each in workers) == claims, 900)
+        reports = [worker.report() for worker in workers]
+        service.admin("delete_topics", [service.topics.input])
+    spent = sum(report.processor for report in reports) - before
+    return 1e6 * spent / claims, [report.claims / claims for report in reports]
+
+
+def idle_pair(deploy, claims=1_000_000):
+    with deploy(partitions=6) as service:
+        workers = balanced_workers(service, 2)
+        fill(service, records(claims, 100))
+        service.drain()
+        come_to_rest(*workers)
+        idle = max(share_of_a_core(worker, 15) for worker in workers)
+    print(f"Idle, each of two workers: {idle:.1%} of a core (target 2%)")
+
+
+PARTS = {
+    part.__name__: part
+    for part in (single, packed, latency, restore, restore_single, scale, idle_pair)
+}
 
 
 def main(names):
