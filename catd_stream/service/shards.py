@@ -20,6 +20,7 @@ from catd_stream.service.reader import Reader
 from catd_stream.service.status import Status
 from catd_stream.service.stored import Snapshot
 
+Documents = deque[tuple[int, Any]]  # each after its offset
 _ADVANCE = check_columns({"op": ["advance"], "time": [0]}, "numeric")[0]
 
 
@@ -82,13 +83,17 @@ class Shards:
             self.engine.drop_shard(shard)
             self.engine.import_sums(shard, sums)
 
-    def restore(self, shard: int, token: str, reader: Reader) -> None:
-        journal, partition = Journal(shard, token), TopicPartition(self._config.topics.state, shard)
-        documents: deque[tuple[int, Any]] = deque()
+    def read(self, shard: int, reader: Reader) -> Documents:
+        """The shard's latest snapshot, and what follows it."""
+        documents, partition = Documents(), TopicPartition(self._config.topics.state, shard)
         for _, offset, document in reader.read_all([partition]):
             if isinstance(document, Snapshot):
                 documents.clear()  # its writer did not live to trim them
             documents.append((offset, document))
+        return documents
+
+    def restore(self, shard: int, token: str, documents: Documents) -> None:
+        journal = Journal(shard, token)
         while documents:
             offset, document = documents.popleft()
             self._beat()

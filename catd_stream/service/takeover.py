@@ -1,6 +1,7 @@
 """After a rebalance: keep the shards that stayed, restore the others, and find where to read."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from kafka import TopicPartition
 
@@ -13,7 +14,7 @@ from catd_stream.service.logs import log
 from catd_stream.service.offsets import high_watermarks, saved_positions
 from catd_stream.service.peers import Peers
 from catd_stream.service.reader import Reader
-from catd_stream.service.shards import Shards, state_is_gone
+from catd_stream.service.shards import Documents, Shards, state_is_gone
 from catd_stream.service.topics import partition_counts
 
 
@@ -49,13 +50,21 @@ class Takeover:
                 shards.drop(shard)
         self._to_restore = [shard for shard in self._tokens if shard not in shards.journals]
         self._kept = len(shards.journals)
+        self._next: Documents | None = None
 
     def step(self) -> bool:
         """Return whether every shard is here."""
         if self._to_restore:
             shard = self._to_restore.pop(0)
-            self._shards.restore(shard, self._tokens[shard], self._reader)
+            documents = self._read(shard) if self._next is None else self._next
+            with ThreadPoolExecutor(1) as pool:  # so that the next shard is read meanwhile
+                restored = pool.submit(self._shards.restore, shard, self._tokens[shard], documents)
+                self._next = self._read(self._to_restore[0]) if self._to_restore else None
+                restored.result()
         return not self._to_restore
+
+    def _read(self, shard: int) -> Documents:
+        return self._shards.read(shard, self._reader)
 
     def finish(self) -> tuple[Inbox, Peers]:
         config, consumer = self._config, self._group.consumer

@@ -224,5 +224,5 @@ class Deployment:
         with Cluster(Connection(bootstrap_servers=self.address), Status()) as cluster:
             shards, reader = Shards(self.config, Status()), Reader(cluster)
             for shard in range(self.config.shards):
-                shards.restore(shard, "", reader)
+                shards.restore(shard, "", shards.read(shard, reader))
         return shards.engine

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from catd_stream.engine.kernels.arena import claims_of
-from catd_stream.engine.kernels.compiler import Indexes, Items, Record, inline, kernel
+from catd_stream.engine.kernels.compiler import Indexes, Items, Record, inline, unlocked
 from catd_stream.engine.kernels.deadlines import enqueue
 from catd_stream.engine.kernels.items import link, mark_dirty, take_row
 from catd_stream.engine.kernels.kinds import admit, note_newcomer
@@ -19,7 +19,7 @@ def _own(item: Record, value: float, labels: Indexes) -> float:
     return value if item.numeric or math.isnan(value) else float(labels[np.uint32(value)])
 
 
-@kernel
+@unlocked
 def adopt(
     s: State,
     items: Items,

@@ -46,6 +46,7 @@ Truths = Annotated[NDArray[Any], numba.from_dtype(layout.TRUTH)[::1]]
 # Without numba's runtime there is no reference counting, which would cost more than the sums.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _KERNELS: list[Callable[..., Any]] = []
+_UNLOCKED: set[Callable[..., Any]] = set()
 
 
 _ARGUMENTS = {int: types.int64, float: types.float64, bool: types.bool_}
@@ -106,6 +107,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def unlocked(function: Function) -> Function:
+    """A kernel that lets other threads run, as the one that fetches the next shard."""
+    _UNLOCKED.add(function)
+    return kernel(function)
+
+
 def unchecked(function: Callable[..., Any]) -> Any:
     """A kernel without its check of argument types, which takes longer than a claim does."""
     dispatcher = _dispatcher(inspect.unwrap(function))
@@ -117,7 +124,9 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
     hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
     signature = tuple(_ARGUMENTS.get(hint) or hint.__metadata__[0] for hint in hints)
     with _own_cache():
-        return numba.njit([signature], cache=True, **_OPTIONS)(function)
+        return numba.njit([signature], cache=True, nogil=function in _UNLOCKED, **_OPTIONS)(
+            function
+        )
 
 
 @functools.cache

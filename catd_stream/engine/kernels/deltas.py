@@ -6,7 +6,7 @@ earlier claim's slot and flags the 32-bit words that differ, and those words.
 
 import numpy as np
 
-from catd_stream.engine.kernels.compiler import Headers, Ints, WordRows, Words, kernel
+from catd_stream.engine.kernels.compiler import Headers, Ints, WordRows, Words, kernel, unlocked
 from catd_stream.engine.layout import CLAIM
 from catd_stream.engine.state import State
 
@@ -34,7 +34,7 @@ def encode(
     return end
 
 
-@kernel
+@unlocked
 def decode(headers: Headers, words: Words, slots: WordRows, claims: WordRows) -> None:
     """`slots` starts as zeros, and `words` has one to spare at its end."""
     end = 0
