@@ -17,11 +17,11 @@ from catd_stream.service.parsing import Fault
 from catd_stream.service.records import Records
 from catd_stream.service.rejects import Reject
 from catd_stream.service.shards import Shards
-from catd_stream.service.stored import Assembler, Parcel, pieces
+from catd_stream.service.stored import PIECE_BYTES, Assembler, Parcel, pieces
 from catd_stream.service.timekeeper import Timekeeper
 from catd_stream.service.transaction import Writer
 
-_PARCEL_ROWS = 12_000  # as a rule, these fit one record
+_PARCEL_BYTES, _ENVELOPE = PIECE_BYTES * 9 // 10, 64
 
 
 class Router:
@@ -39,6 +39,7 @@ class Router:
         self._shards, self._clock, self._writer = shards, clock, writer
         self._topics, self._count = config.topics, config.shards
         self._decoder = Decoder(config.settings().kind, config.field_names(), self._topics)
+        self._parcel_rows = 1000  # as many as filled the last one
         self.applied = 0
         self.rejects: list[Reject] = []
 
@@ -80,14 +81,16 @@ class Router:
 
     def _hand_off(self, shard: int, decoded: Decoded, rows: NDArray[np.intp]) -> None:
         """In parcels of one record: several workers write there, so pieces could be parted."""
-        if len(rows) <= _PARCEL_ROWS:
-            batch, origins = decoded.batch.take(rows).unnumbered(), Origins.of(decoded, rows)
-            parcel = Parcel(batch.to_bytes(), origins.records.tobytes(), origins.indexes.tobytes())
-            if len(records := list(pieces(parcel))) == 1:
-                self._writer.send(self._topics.handoff, records[0], partition=shard)
-                return
-        for some in np.array_split(rows, max(2, -(-len(rows) // _PARCEL_ROWS))):
-            self._hand_off(shard, decoded, some)
+        while len(rows):
+            some = rows[: self._parcel_rows]
+            batch, origins = decoded.batch.take(some).unnumbered(), Origins.of(decoded, some)
+            parts = batch.to_bytes(), origins.records.tobytes(), origins.indexes.tobytes()
+            size = sum(map(len, parts))
+            self._parcel_rows = max(1, len(some) * _PARCEL_BYTES // size)
+            if size <= PIECE_BYTES - _ENVELOPE:
+                (record,) = pieces(Parcel(*parts))
+                self._writer.send(self._topics.handoff, record, partition=shard)
+                rows = rows[len(some) :]
 
 
 def _fault(refusal: Refusal) -> Fault:
