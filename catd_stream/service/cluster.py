@@ -82,7 +82,7 @@ class Cluster:
             try:
                 self._admin = self._admin or self._open_admin()
                 return self.call(question, self._admin, *arguments)
-            except (kafka_errors.RetriableError, Outage):
+            except (kafka_errors.RetriableError, kafka_errors.UnknownBrokerIdError, Outage):
                 if time.monotonic() > deadline or self.status.stop.wait(0.2):
                     raise
                 if self._admin:  # it would go on asking the coordinators that it has cached

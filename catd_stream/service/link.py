@@ -45,22 +45,25 @@ class ProducerLink(Link):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self._ended_on: set[Any] = set()
+        self._ended_on: Any = None  # the connection that ended the last transaction
 
-    def lost(self) -> list[Any]:
-        """The connections that broke after a transaction was ended on them."""
-        return [connection for connection in self._ended_on.copy() if connection.closed]
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether its coordinator may have died while writing markers. It stays so."""
+        return self._ended_on is not None and bool(self._ended_on.closed)
 
-    def release(self, connections: list[Any]) -> None:
-        self._ended_on.difference_update(connections)
+    def note_markers_written(self) -> None:
+        """Call it only between transactions."""
+        if not self.is_in_doubt:
+            self._ended_on = None
 
     def send(self, node_id: Any, request: Any, **options: Any) -> Any:
-        if isinstance(request, EndTxnRequest):
-            self._ended_on.add(self._manager.get_connection(node_id))
-        elif (
-            isinstance(request, AddPartitionsToTxnRequest | AddOffsetsToTxnRequest) and self.lost()
+        if self.is_in_doubt and isinstance(
+            request, AddPartitionsToTxnRequest | AddOffsetsToTxnRequest
         ):
-            return Future().failure(KafkaConnectionError())  # the producer tries again
+            return Future().failure(KafkaConnectionError())
+        if isinstance(request, EndTxnRequest) and not self.is_in_doubt:
+            self._ended_on = self._manager.get_connection(node_id)
         return super().send(node_id, request, **options)
 
     def await_ready(self, node_id: Any, timeout_ms: int = 30_000) -> bool:

@@ -7,9 +7,9 @@ from kafka import KafkaProducer
 
 from catd_stream.service.bulk import Record, by_partition, fill_open_batch
 from catd_stream.service.cluster import Cluster
+from catd_stream.service.errors import Outage
 from catd_stream.service.link import ProducerLink
 from catd_stream.service.offsets import Saved
-from catd_stream.service.unfinished import Unfinished
 
 _MOST_BUFFERED = 32 * 1024 * 1024  # the client's own buffer has no bound
 _RECORD_OVERHEAD = 1024  # bytes of memory that the client keeps for each record
@@ -49,10 +49,10 @@ class Sender:
                     self._buffered += filled.size
 
     def flush(self) -> None:
-        self._cluster.call(self._confirm, meanwhile=self.attend)
+        self._cluster.call(self._confirm, meanwhile=self.check)
 
-    def attend(self) -> None:
-        """Do whatever the producer is waiting for."""
+    def check(self) -> None:
+        """Raise if the producer must not go on."""
 
     def _confirm(self) -> None:
         self._producer.flush()
@@ -65,12 +65,9 @@ class Sender:
 class Writer(Sender):
     """All that a worker writes. The broker hears of a transaction only with its first record."""
 
-    def __init__(
-        self, cluster: Cluster, worker_id: str, topics: list[str], unfinished: Unfinished
-    ) -> None:
+    def __init__(self, cluster: Cluster, worker_id: str, topics: list[str]) -> None:
         super().__init__(cluster, cluster.open(KafkaProducer, transactional_id=worker_id))
-        self._link: ProducerLink = self._producer._sender._client
-        self._unfinished = unfinished
+        self.link: ProducerLink = self._producer._sender._client
         cluster.call(self._producer.init_transactions)
         for topic in topics:  # or the first send would block to learn of it
             cluster.call(self._producer.partitions_for, topic)
@@ -78,13 +75,12 @@ class Writer(Sender):
 
     def commit(self, positions: Saved, membership: Any) -> None:
         """The broker refuses the positions, and so all of it, if the partitions have moved on."""
-        self._cluster.call(self._finish, positions, membership, meanwhile=self.attend)
+        self._cluster.call(self._finish, positions, membership, meanwhile=self.check)
         self._producer.begin_transaction()
 
-    def attend(self) -> None:
-        if lost := self._link.lost():
-            self._unfinished.end_the_hanging()
-            self._link.release(lost)
+    def check(self) -> None:
+        if self.link.is_in_doubt:
+            raise Outage("lost the connection to the transaction coordinator after a commit")
 
     def _finish(self, positions: Saved, membership: Any) -> None:
         self._producer.send_offsets_to_transaction(positions, membership)

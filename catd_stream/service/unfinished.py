@@ -21,8 +21,7 @@ from catd_stream.service.logs import log
 from catd_stream.service.topics import partition_counts
 
 _OFFSETS = "__consumer_offsets"
-# Whether a transaction in this state was committed. Fencing leaves one that it aborted Empty.
-_OUTCOMES = {"CompleteCommit": True, "CompleteAbort": False, "Empty": False}
+_ENDED = ("CompleteCommit", "CompleteAbort", "Empty")
 _CHECK_EVERY = 60.0
 
 Open = dict[tuple[TopicPartition, int, int], Any]  # by partition, producer id and first offset
@@ -39,10 +38,9 @@ class Unfinished:
         self._topics = config.topics.written
         self._checked = time.monotonic()
 
-    def check_now_and_then(self) -> None:
-        """A partition can lose its leader unseen. Call it only between transactions."""
-        if time.monotonic() > self._checked + _CHECK_EVERY:
-            self.end_the_hanging()
+    @property
+    def check_is_due(self) -> bool:
+        return time.monotonic() > self._checked + _CHECK_EVERY
 
     def fence_the_departed(self) -> None:
         """Abort what former members left open, without waiting for its timeout."""
@@ -53,12 +51,10 @@ class Unfinished:
                 self._cluster.call(producer.init_transactions)
                 self._cluster.close(producer)
 
-    def end_the_hanging(self) -> None:
-        """Write the markers that are missing, with the outcome that the coordinator recorded."""
-        while not self._cluster.ask(self._mark_hanging):
-            if self._cluster.status.stop.wait(0.02):
-                raise Outage("stopped while Kafka was ending a transaction")
+    def end_the_hanging(self) -> bool:
+        """Write the commit markers that are missing. Returns False if it is too soon to tell."""
         self._checked = time.monotonic()
+        return self._cluster.ask(self._mark_hanging)
 
     def _unattended(self, admin: Any, filters: dict[str, Any]) -> list[Any]:
         """This worker's transactions and former members'. Other members see to their own."""
@@ -75,19 +71,28 @@ class Unfinished:
         return [each for each in ours if each.transactional_id not in others]
 
     def _mark_hanging(self, admin: Any) -> bool:
-        """Return False if a coordinator is still at work."""
         admin.describe_transactions([self._own])  # it fails until the coordinator is back
         if not (before := self._open(admin)):
             return True
         producers = {"producer_id_filters": {producer for _, producer, _ in before}}
-        states = {each.producer_id: each.state.value for each in self._unattended(admin, producers)}
-        if any(state.startswith("Prepare") for state in states.values()):
-            return False
+        listed = {each.producer_id: each for each in self._unattended(admin, producers)}
         # It hangs if it was open both before and after its coordinator called it done.
-        decided = {key for key in before if states.get(key[1]) in _OUTCOMES}
-        for key in sorted(decided and decided & self._open(admin).keys()):
-            _write_marker(admin, key[0], before[key], _OUTCOMES[states[key[1]]])
-        return True
+        ended = {key for key in before if key[1] in listed and listed[key[1]].state in _ENDED}
+        for key in sorted(ended and ended & self._open(admin).keys()):
+            partition, last = key[0], listed[key[1]]
+            place = f"{partition.topic} partition {partition.partition}"
+            if last.transactional_id == self._own:
+                # A marker would also end whatever its producer wrote next, so that one retires.
+                raise Outage(f"a transaction hangs on {place}")
+            # An abort is a producer's last act. What hangs may be that, or a commit before it.
+            if last.state != "CompleteCommit":
+                raise Fatal(
+                    f"a broker's failure left a transaction hanging on {place} from offset {key[2]}, "
+                    "and Kafka no longer knows whether it was committed. Read the input again with "
+                    "a new --group and --output, or risk its records with kafka-transactions abort."
+                )
+            _commit(admin, partition, before[key], place)
+        return all(each.state in _ENDED for each in listed.values())
 
     def _open(self, admin: Any) -> Open:
         found: Open = {}
@@ -114,13 +119,12 @@ def _java_hash(text: str) -> int:
     return min(value, 2**32 - value) % 2**31
 
 
-def _write_marker(admin: Any, partition: TopicPartition, producer: Any, commit: bool) -> None:
-    place = f"{partition.topic} partition {partition.partition}"
+def _commit(admin: Any, partition: TopicPartition, producer: Any, place: str) -> None:
     spec = AbortTransactionSpec(
         partition, producer.producer_id, producer.producer_epoch, max(producer.coordinator_epoch, 0)
     )
     request = admin._abort_transaction_request(spec)  # the client has no call that commits
-    request.markers[0].transaction_result = commit
+    request.markers[0].transaction_result = True
 
     async def send() -> Any:
         (leader,) = await admin._async_get_leader_for_partitions([partition])
@@ -131,6 +135,7 @@ def _write_marker(admin: Any, partition: TopicPartition, producer: Any, commit: 
     except kafka_errors.ClusterAuthorizationFailedError:
         raise Fatal(
             f"a broker's failure left a transaction hanging on {place}. Allow Alter on the cluster "
-            "for one start, and the worker will end it. Aborting it by hand could lose claims."
+            "(ClusterAction on older brokers) for one start, and the worker will commit it. "
+            "Aborting it by hand would lose records."
         ) from None
-    log.warning("%s a transaction left hanging on %s", "committed" if commit else "aborted", place)
+    log.warning("committed a transaction left hanging on %s", place)

@@ -46,7 +46,7 @@ class Worker:
         self._cluster, self._config, self._shards = cluster, config, shards
         self._status, self._tally = cluster.status, Tally(cluster.status, on_changes)
         self._unfinished = Unfinished(cluster, config, worker_id)
-        self._writer = writer = Writer(cluster, worker_id, topics.written, self._unfinished)
+        self._writer = writer = Writer(cluster, worker_id, topics.written)
         self._reader = Reader(cluster)
         self._timed = config.settings().timed
         self._clock = Timekeeper(config.settings())
@@ -64,8 +64,10 @@ class Worker:
     def run(self) -> None:
         wait = 0.0
         while not self._status.stop.is_set():
-            self._writer.attend()
-            self._unfinished.check_now_and_then()
+            self._writer.check()
+            # A partition can also lose its leader, and so a marker, unseen.
+            if self._unfinished.check_is_due and self._unfinished.end_the_hanging():
+                self._writer.link.note_markers_written()
             polled = self._group.poll(wait)
             if self._group.membership is None:
                 self._status.beat("joining")

@@ -5,7 +5,7 @@ import signal
 import time
 
 from tests.broker.fixtures import running
-from tests.broker.server import free_port
+from tests.broker.server import Broker, free_port
 from tests.service.deployment import SOAK, eventually
 from tests.service.game import Stream
 
@@ -63,10 +63,10 @@ def test_a_frozen_worker_is_fenced_when_it_wakes(deploy, undisturbed_error):
     assert frozen.poll() is None
 
 
-def kill_at_a_step_of_a_transaction(broker, steps):
-    """Its log grows when one begins, gains a partition, is decided, and has all its markers."""
-    (log,) = broker.folder.glob("data/__transaction_state-0/*.log")
-    for _ in range(steps):
+def kill_in_a_commit(broker):
+    """As it records the decision, which follows the offsets. About half of these lose markers."""
+    for topic in ("__consumer_offsets", "__transaction_state"):
+        (log,) = broker.folder.glob(f"data/{topic}-0/*.log")
         size, deadline = log.stat().st_size, time.monotonic() + 5
         while log.stat().st_size == size and time.monotonic() < deadline:
             pass
@@ -75,13 +75,13 @@ def kill_at_a_step_of_a_transaction(broker, steps):
 
 def test_a_broker_restart(deploy, undisturbed_error, tmp_path):
     with running(tmp_path / "broker") as broker:
-        service, rounds = deploy(broker.address), 12 if SOAK else 1
+        service, rounds = deploy(broker.address), 10 if SOAK else 1
         stream, worker = Stream(service), service.spawn().wait_for("running with")
         for number in range(rounds):
             stream.release((number + 0.9) / rounds, 3)
             time.sleep(1)
             warnings = worker.said("no answer from Kafka")
-            kill_at_a_step_of_a_transaction(broker, random.randint(1, 8))
+            (Broker.kill if number % 2 else kill_in_a_commit)(broker)
             worker.wait_for("no answer from Kafka", warnings + 1)
             broker.start()
             service.drain()

@@ -4,13 +4,13 @@ That moment is a millisecond long, so these tests cut the markers from the stopp
 """
 
 import struct
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.admin import AbortTransactionSpec
 
 from catd_stream.service.cluster import Cluster
+from catd_stream.service.errors import Outage
 from catd_stream.service.status import Status
 from catd_stream.service.topics import prepare_topics
 from catd_stream.service.transaction import Writer
@@ -73,27 +73,30 @@ def test_an_idle_worker_commits_its_hanging_transaction(deploy, broker):
     assert worker.said("committed a transaction left hanging") == 3
 
 
-def test_aborting_the_next_transaction_spares_the_one_that_hung(deploy, broker):
+def test_nothing_is_written_after_a_transaction_that_may_hang(deploy, broker):
     service = deploy(shards=1)
     config, topic, status = service.config, service.topics.state, Status()
     service.cluster.ask(prepare_topics, config)
-    with Cluster(config, status) as cluster, ThreadPoolExecutor() as pool:
+    with Cluster(config, status) as cluster:
         worker_id = new_worker_id(config)
-        writer = Writer(cluster, worker_id, [topic], Unfinished(cluster, config, worker_id))
+        writer = Writer(cluster, worker_id, [topic])
         writer.send(topic, b"committed")
         writer.commit({TopicPartition(config.input, 0): OffsetAndMetadata(1, "")}, config.group_id)
         eventually(lambda: service.records(topic))
         broker.kill()
         cut_last_marker(broker, topic)
-        writer.send(topic, b"aborted")  # the client tries to reach a broker that is not there
-        restarted = pool.submit(broker.start)
-        writer.flush()
-        restarted.result()
-    eventually(lambda: not open_transactions(service, topic))
+        broker.start()
+        writer.send(topic, b"next")
+        with pytest.raises(Outage, match="lost the connection"):
+            writer.flush()
+    with Cluster(config, status) as cluster:
+        successor = new_worker_id(config)
+        Writer(cluster, successor, [topic])
+        assert Unfinished(cluster, config, successor).end_the_hanging()
     assert [record.value for record in service.records(topic)] == [b"committed"]
 
 
-def test_a_successor_ends_what_hangs_as_it_was_decided(deploy, broker):
+def test_a_successor_commits_what_was_committed_and_guesses_at_nothing_else(deploy, broker):
     service, worker = at_rest(deploy)
     worker.stop()
     topics = service.topics
@@ -104,10 +107,11 @@ def test_a_successor_ends_what_hangs_as_it_was_decided(deploy, broker):
     aborted.abort_transaction()
     eventually(lambda: not open_transactions(service, topics.sums))
     restart_without_markers(broker, topics.state, topics.rejects, topics.sums, "__consumer_offsets")
+    assert "no longer knows whether it was committed" in service.start().failure()
+    service.admin("abort_transaction", *open_transactions(service, topics.sums))
     service.start()
     service.send(claim("q", "b", "A"))
     assert_all_there(service, ["a", "b"])
-    assert open_transactions(service, topics.sums) == []
     assert service.records(topics.sums) == []
 
 
