@@ -87,7 +87,7 @@ class Unfinished:
             # An abort is a producer's last act. What hangs may be that, or a commit before it.
             if last.state != "CompleteCommit":
                 raise Fatal(
-                    f"a broker's failure left a transaction hanging on {place} from offset {key[2]}, "
+                    f"a broker's failure left a transaction hanging on {place} at offset {key[2]}, "
                     "and Kafka no longer knows whether it was committed. Read the input again with "
                     "a new --group and --output, or risk its records with kafka-transactions abort."
                 )

@@ -83,9 +83,12 @@ def test_nothing_is_written_after_a_transaction_that_may_hang(deploy, broker):
         writer.send(topic, b"committed")
         writer.commit({TopicPartition(config.input, 0): OffsetAndMetadata(1, "")}, config.group_id)
         eventually(lambda: service.records(topic))
+        bystander = Writer(cluster, "bystander", [config.output])
         broker.kill()
         cut_last_marker(broker, topic)
+        bystander.send(config.output, b"sent while Kafka is down", b"key")
         broker.start()
+        bystander.flush()
         writer.send(topic, b"next")
         with pytest.raises(Outage, match="lost the connection"):
             writer.flush()
