@@ -66,7 +66,9 @@ def number_step(claims, exact):
     own = claims.assign(one=1).groupby("source")[["one", "error"]].transform("sum")
     prior = max(1, claims["error"].sum() / (len(claims) + 1))
     face = np.minimum(1, 6 / (1 - bound(own["one"])).groupby(claims["entity"]).transform("sum"))
-    trust = bound(own["one"]) + exact * face**2 * (bound(own["one"] + 10) - bound(own["one"]))
+    trust = bound(own["one"]) + exact * (2 * face - 1).clip(lower=0) * (
+        bound(own["one"] + 10) - bound(own["one"])
+    )
     c = claims.assign(trust=trust, deviation=(own["error"] + prior) / (own["one"] + 1))
     fits = {}
     for entity, item in c.groupby("entity"):

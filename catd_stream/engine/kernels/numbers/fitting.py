@@ -30,7 +30,6 @@ _TINY, _HUGE, _FAR = 1e-307, 1e307, 1e9
 
 # Rows of `work`, by live claim. The first two are scratch for the median.
 _VALUES, _WEIGHTS, VALUE, TRUST, DEVIATION, IN_MEDIAN, OFFSET, KEPT = range(8)
-_LENT_TRUST = OFFSET  # what that row holds at first
 
 
 class Fit(NamedTuple):
@@ -99,37 +98,52 @@ def _cut_outliers(
 
 
 @inline
-def _weigh(s: State, claims: Claims, exact: float, power: float) -> tuple[int, float]:
-    """Fill the rows that the median needs. Returns the number of live claims, and their weight."""
-    work, prior, fade = s.work, prior_deviation(s), s.run.fade
-    size, unproven = 0, 0.0
+def _count_of(s: State, claim: Record, fade: float) -> float:
+    return float(max(s.sums[claim.account, NUMBERS + COUNT] * fade, 0.0))
+
+
+@step
+def _lend(s: State, claims: Claims, share: float) -> float:
+    """Give each claim this share of the trust of a longer record. Returns the total weight."""
+    work, place, total = s.work, 0, 0.0
     for claim in claims:
         if not math.isnan(claim.value):
-            count = max(s.sums[claim.account, NUMBERS + COUNT] * fade, 0.0)
-            trust, confidence = bound(s, count), max(claim.confidence, 1e-9)
+            count = _count_of(s, claim, s.run.fade)
+            factor = blended(bound(s, count + BOUND_CLAIMS) / bound(s, count), 1.0, share)
+            work[TRUST, place] *= factor
+            work[_WEIGHTS, place] = work[IN_MEDIAN, place] = factor * work[IN_MEDIAN, place]
+            place, total = place + 1, total + work[IN_MEDIAN, place]
+    return total
+
+
+@inline
+def _weigh(s: State, claims: Claims, attribute: Record, power: float) -> tuple[int, float]:
+    """Fill the rows that the median needs. Returns the number of live claims, and their weight."""
+    work, prior, fade = s.work, prior_deviation(s), s.run.fade
+    size, total, unproven = 0, 0.0, 0.0
+    for claim in claims:
+        if not math.isnan(claim.value):
+            confidence = max(claim.confidence, 1e-9)
+            trust = bound(s, _count_of(s, claim, fade)) * confidence
             deviation = mean_deviation(s, claim.account, prior, fade)
             work[VALUE, size] = work[_VALUES, size] = claim.value
-            work[TRUST, size], work[DEVIATION, size] = confidence * trust, deviation
-            work[_LENT_TRUST, size] = confidence * bound(s, count + BOUND_CLAIMS)
+            work[TRUST, size], work[DEVIATION, size] = trust, deviation
             if power > 1:
-                work[IN_MEDIAN, size] = 1 / _sharp_error(s, claim.account, deviation, power)
+                weight = trust / _sharp_error(s, claim.account, deviation, power)
             else:
-                work[IN_MEDIAN, size] = 1 / deviation if power else 1.0
-            size, unproven = size + 1, unproven + confidence * (1 - trust)
-    # Newcomers have a say where numbers are facts, as on labels. Squared, so that a flood has none.
-    face, total = exact * face_value(unproven) ** 2, 0.0
-    for place in range(size):
-        work[TRUST, place] = trust = blended(work[_LENT_TRUST, place], work[TRUST, place], face)
-        work[_WEIGHTS, place] = work[IN_MEDIAN, place] = weight = trust * work[IN_MEDIAN, place]
-        total += weight
-    return size, total
+                weight = trust / deviation if power else trust
+            work[_WEIGHTS, size] = work[IN_MEDIAN, size] = weight
+            size, total, unproven = size + 1, total + weight, unproven + (confidence - trust)
+    # Newcomers have a say where numbers are facts, as on labels, but a crowd of them has none.
+    share = shown_exactness(attribute) * (2 * face_value(unproven) - 1)
+    return size, _lend(s, claims, share) if share > 0 else total
 
 
 @step
 def fit(s: State, claims: Claims, attribute: Record, power: float) -> Fit:
     """Centre on the median under trust / deviation ** power. There has to be a live claim."""
     work = s.work
-    size, total = _weigh(s, claims, shown_exactness(attribute), power)
+    size, total = _weigh(s, claims, attribute, power)
     low = high = work[VALUE, 0]
     if size > 1:
         low, high = weighted_median(work[_VALUES], work[_WEIGHTS], size, total)
